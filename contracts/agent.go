@@ -1,0 +1,90 @@
+package contracts
+
+import "time"
+
+// AgentName is an agent's key in convene.yaml.
+type AgentName string
+
+// These agents exist in every project.
+const (
+	Leader   AgentName = "leader"
+	Worker   AgentName = "worker"
+	Reviewer AgentName = "reviewer"
+	Judge    AgentName = "judge"
+	// Human pauses the run for a person.
+	Human AgentName = "human"
+)
+
+// CLI names the program that runs an agent.
+type CLI string
+
+// Plain is any program that reads a brief and prints an answer.
+const Plain CLI = "plain"
+
+// Access is what an agent may do.
+type Access string
+
+// The levels of access.
+const (
+	Read Access = "read"
+	Edit Access = "edit"
+	Full Access = "full"
+)
+
+// Choices lists the valid values.
+func (Access) Choices() []string { return []string{"read", "edit", "full"} }
+
+// Agent is a named set-up of an agent CLI, with its defaults filled in.
+type Agent struct {
+	Name    AgentName
+	CLI     CLI
+	Command []string // replaces the CLI's usual program
+	Args    []string
+	Env     map[string]string
+	Model   string
+	Effort  string
+	Role    string // the text of `role` and `persona` together
+	Access  Access
+	Web     bool
+
+	Fallback []AgentName
+	Timeout  time.Duration // 0 leaves it to the limits
+	Tokens   int64         // caps one call; 0 is no cap
+	Jobs     int           // 0 leaves it to the limits
+	Price    *Price
+
+	Description string
+}
+
+// Price is in US dollars per million tokens.
+type Price struct {
+	Input  float64
+	Output float64
+}
+
+// Member is the part of an agent that steers a flow. A run freezes it, and
+// reads the rest again when it resumes.
+type Member struct {
+	Name        AgentName   `json:"name"`
+	Access      Access      `json:"access"`
+	Fallback    []AgentName `json:"fallback,omitempty"`
+	Description string      `json:"description,omitempty"`
+}
+
+// Member gives the part of a that a run freezes.
+func (a Agent) Member() Member {
+	return Member{Name: a.Name, Access: a.Access, Fallback: a.Fallback, Description: a.Description}
+}
+
+// Roster is every agent of a run, in order of name.
+type Roster []Member
+
+// Find looks an agent up. Human is found on every roster.
+func (r Roster) Find(name AgentName) (Member, bool) {
+	for _, member := range r {
+		if member.Name == name {
+			return member, true
+		}
+	}
+	return Member{Name: name, Access: Edit}, name == Human
+}

@@ -1,0 +1,102 @@
+package contracts
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+)
+
+// Schema is the part of JSON Schema that convene generates from its own types.
+type Schema struct {
+	Type        []string           `json:"type,omitempty"`
+	Description string             `json:"description,omitempty"`
+	Enum        []*string          `json:"enum,omitempty"`
+	Items       *Schema            `json:"items,omitempty"`
+	Properties  map[string]*Schema `json:"properties,omitempty"`
+	Required    []string           `json:"required,omitempty"`
+
+	// Raw, a user's own schema, stands in for all the other fields.
+	Raw json.RawMessage `json:"-"`
+}
+
+// MarshalJSON writes a lone type as a string, which is all that some model APIs accept.
+func (s *Schema) MarshalJSON() ([]byte, error) {
+	type plain Schema
+	switch {
+	case s.Raw != nil:
+		return s.Raw, nil
+	case len(s.Type) != 1:
+		return json.Marshal((*plain)(s))
+	}
+	return json.Marshal(struct {
+		Type string `json:"type"`
+		*plain
+	}{s.Type[0], (*plain)(s)})
+}
+
+// limit allows only the given values.
+func (s *Schema) limit(choices []string) {
+	s.Enum = nil
+	for _, choice := range choices {
+		s.Enum = append(s.Enum, &choice)
+	}
+}
+
+// schemaOf describes t from its json and doc tags. A field that may be left out may be null too.
+func schemaOf(t reflect.Type) *Schema {
+	switch value := reflect.Zero(t).Interface().(type) {
+	case json.RawMessage:
+		return &Schema{}
+	case Lines:
+		return &Schema{Type: []string{"string", "array"}, Items: schemaOf(t.Elem())}
+	case interface{ Choices() []string }:
+		s := &Schema{Type: []string{"string"}}
+		s.limit(value.Choices())
+		return s
+	}
+	switch t.Kind() {
+	case reflect.Struct:
+		return objectSchema(t)
+	case reflect.Slice:
+		return &Schema{Type: []string{"array"}, Items: schemaOf(t.Elem())}
+	case reflect.Bool:
+		return &Schema{Type: []string{"boolean"}}
+	case reflect.Int:
+		return &Schema{Type: []string{"integer"}}
+	case reflect.Float64:
+		return &Schema{Type: []string{"number"}}
+	default:
+		return &Schema{Type: []string{"string"}}
+	}
+}
+
+func objectSchema(t reflect.Type) *Schema {
+	object := &Schema{Type: []string{"object"}, Properties: map[string]*Schema{}}
+	for field := range t.Fields() {
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		property := schemaOf(field.Type)
+		property.Description = field.Tag.Get("doc")
+		if options == "" {
+			object.Required = append(object.Required, name)
+		} else if property.Type != nil {
+			property.Type = append(property.Type, "null")
+		}
+		object.Properties[name] = property
+	}
+	return object
+}
+
+// Lines is a list of text that may also be written as one string.
+type Lines []string
+
+// UnmarshalJSON takes either form.
+func (l *Lines) UnmarshalJSON(data []byte) error {
+	var one string
+	if json.Unmarshal(data, &one) != nil {
+		return json.Unmarshal(data, (*[]string)(l))
+	}
+	if one != "" {
+		*l = Lines{one}
+	}
+	return nil
+}
