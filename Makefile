@@ -1,0 +1,48 @@
+LINTER_VERSION := v2.15.0
+AGENT_PACKAGES := @anthropic-ai/claude-code@2.1.328
+
+# Further flags for go test, such as -race or -run.
+GOTESTFLAGS ?=
+
+# Each stamp is named after what is pinned, so a new pin installs afresh.
+LINTER_STAMP := .cache/bin/.golangci-lint-$(LINTER_VERSION)
+AGENTS_STAMP := .cache/agents/.installed-$(firstword $(shell echo $(AGENT_PACKAGES) | cksum))
+
+.PHONY: build test lint vet test-agents
+
+build:
+	CGO_ENABLED=0 go build -o convene .
+
+test:
+	go test $(GOTESTFLAGS) ./...
+
+lint: $(LINTER_STAMP)
+	.cache/bin/golangci-lint run
+
+vet:
+	go vet ./...
+	go vet -tags agents ./...
+	GOOS=darwin go vet -tags agents ./...
+
+# Runs a command with no network but loopback, where the system allows it.
+UNSHARE = unshare $(if $(filter 0,$(shell id -u)),-n,-rn)
+LOOPBACK = $(UNSHARE) sh -c 'PATH="$$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$$@"' sh
+OFFLINE = $(if $(shell $(LOOPBACK) echo yes 2>/dev/null),$(LOOPBACK),$(warning no network namespace here, so the tests can reach the network))
+
+# The real agent CLIs against a scripted model. Whatever needs the network comes first.
+test-agents: $(AGENTS_STAMP)
+	go mod download
+	CGO_ENABLED=0 go build ./...
+	home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && \
+	$(OFFLINE) env -i HOME="$$home" PATH="$$(go env GOROOT)/bin:$$PATH" \
+		GOCACHE="$$(go env GOCACHE)" GOMODCACHE="$$(go env GOMODCACHE)" GOPROXY=off CGO_ENABLED=0 \
+		go test -tags agents -count=1 $(GOTESTFLAGS) ./internal/...
+
+$(LINTER_STAMP):
+	GOBIN="$(CURDIR)/.cache/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+	touch $@
+
+$(AGENTS_STAMP):
+	npm install --prefix .cache/agents --save-exact --no-audit --no-fund --loglevel=error $(AGENT_PACKAGES)
+	rm -f .cache/agents/.installed-*
+	touch $@

@@ -1,0 +1,115 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// patience is far more than any command needs. It turns a hang into a failure that shows the output.
+const patience = 3 * time.Minute
+
+// Result is how a command ended.
+type Result struct {
+	Stdout, Stderr string
+	Code           int // -1 if a signal ended it
+}
+
+func (r Result) String() string {
+	return fmt.Sprintf("exit code %d\nstdout:\n%s\nstderr:\n%s", r.Code, r.Stdout, r.Stderr)
+}
+
+// Run runs convene to its end.
+func (m *Machine) Run(args ...string) Result {
+	m.t.Helper()
+	return m.Start(args...).Wait()
+}
+
+// Start starts convene and does not wait for it.
+func (m *Machine) Start(args ...string) *Process {
+	m.t.Helper()
+	return m.start(m.Command(Binary(m.t), args...))
+}
+
+// Exec runs another program to its end.
+func (m *Machine) Exec(name string, args ...string) Result {
+	m.t.Helper()
+	return m.start(m.Command(name, args...)).Wait()
+}
+
+// Git runs git, which must succeed, and returns its output without the last newline.
+func (m *Machine) Git(args ...string) string {
+	m.t.Helper()
+	result := m.Exec("git", args...)
+	if result.Code != 0 {
+		m.t.Fatalf("git %s: %v", strings.Join(args, " "), result)
+	}
+	return strings.TrimSuffix(result.Stdout, "\n")
+}
+
+// Command prepares a program for a test that connects the streams itself. A bare name is one on the machine's PATH.
+func (m *Machine) Command(name string, args ...string) *exec.Cmd {
+	if filepath.Base(name) == name {
+		name = filepath.Join(m.path, name) // exec would search the test's own PATH
+	}
+	cmd := exec.Command(name, args...)
+	cmd.Dir, cmd.Env = m.Project, slices.Clone(m.Env)
+	return cmd
+}
+
+// Process is a command that has been started.
+type Process struct {
+	m              *Machine
+	cmd            *exec.Cmd
+	stdout, stderr string
+	done           chan struct{}
+}
+
+// start sends output to files: they can be read at any time, and an orphan that keeps them open holds nothing up.
+func (m *Machine) start(cmd *exec.Cmd) *Process {
+	m.t.Helper()
+	stdout, err := os.CreateTemp(m.Root, "stdout-")
+	check(m.t, err)
+	defer stdout.Close()
+	stderr, err := os.CreateTemp(m.Root, "stderr-")
+	check(m.t, err)
+	defer stderr.Close()
+
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // out of reach of the developer's terminal
+	check(m.t, cmd.Start())
+	p := &Process{m: m, cmd: cmd, stdout: stdout.Name(), stderr: stderr.Name(), done: make(chan struct{})}
+	go func() {
+		defer close(p.done)
+		_ = cmd.Wait() // with no pipes to copy, the error is only the exit status
+	}()
+	return p
+}
+
+// Stdout returns what the process has printed so far.
+func (p *Process) Stdout() string { return p.m.Read(p.stdout) }
+
+// Stderr returns what the process has printed to standard error so far.
+func (p *Process) Stderr() string { return p.m.Read(p.stderr) }
+
+// Signal signals the process, and not its children.
+func (p *Process) Signal(signal os.Signal) {
+	p.m.t.Helper()
+	check(p.m.t, p.cmd.Process.Signal(signal))
+}
+
+// Wait waits for the process to end.
+func (p *Process) Wait() Result {
+	p.m.t.Helper()
+	select {
+	case <-p.done:
+	case <-time.After(patience):
+		p.m.t.Fatalf("%v is still running after %v\nstdout:\n%s\nstderr:\n%s", p.cmd, patience, p.Stdout(), p.Stderr())
+	}
+	return Result{Stdout: p.Stdout(), Stderr: p.Stderr(), Code: p.cmd.ProcessState.ExitCode()}
+}
