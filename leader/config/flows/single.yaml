@@ -1,0 +1,2 @@
+# One agent does the whole task.
+agent: worker

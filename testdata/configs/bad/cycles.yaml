@@ -1,0 +1,6 @@
+x-loop: &loop [*loop]
+flows:
+  self: [worker, {flow: self}]
+  ping: {flow: pong}
+  pong: {flow: ping}
+  Ping: worker

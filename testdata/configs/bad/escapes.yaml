@@ -1,0 +1,1 @@
+defaults: {role: 日本語, "\e[31mred": 1}

@@ -1,0 +1,3 @@
+checks: []
+defaults: *base
+protect: []

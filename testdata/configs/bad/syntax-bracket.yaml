@@ -1,0 +1,3 @@
+limits: {jobs: 2}
+checks: [make, make test
+protect: []

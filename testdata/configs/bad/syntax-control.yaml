@@ -1,0 +1,2 @@
+checks: []
+defaults: {role: [2J}

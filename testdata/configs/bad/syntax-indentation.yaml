@@ -1,0 +1,6 @@
+agents:
+  worker:
+    model: a
+    effort: low
+   web: true
+checks: []

@@ -1,0 +1,4 @@
+flows:
+  a:
+    task: Write the manual
+    if: !changed("docs")

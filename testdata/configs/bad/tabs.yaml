@@ -1,0 +1,3 @@
+limits:
+	jobs: 2
+	timeout: 30

@@ -1,0 +1,4 @@
+type: object
+required: [count]
+properties:
+  count: {type: integer, minimum: 0}
