@@ -28,8 +28,8 @@ func Sweep(m Marker) error {
 	if m == "" {
 		return nil
 	}
-	// A process shows no environment in the middle of an exec, so one clean pass
-	// proves little. Nor does it while it dies, with its files still open.
+	// One pass can miss a process that forks or execs just then, so it takes two
+	// clean ones. The dying lose their environment while their files are still open.
 	var dying []int
 	for begun, clean := time.Now(), 0; ; time.Sleep(killPause) {
 		err := eachProcess(func(pid int) {

@@ -119,7 +119,7 @@ func (r report) exit(o order, stop Stop) (Exit, error) {
 		return Exit{}, errors.New("shim: stopped by a signal")
 	}
 	exit := Exit{Code: r.Status.ExitStatus()}
-	if r.Status.Signaled() {
+	if exit.Code == -1 {
 		exit.Signal = r.Status.Signal().String()
 	}
 	if r.Interrupted { // or else it beat the deadline by a hair

@@ -33,7 +33,7 @@ func dispatch(o order) (*shim, error) {
 		return nil, errors.New("process.Main was not called")
 	}
 	next := sync.OnceValues(startShim)
-	defer func() { go next() }()
+	defer func() { go func() { _, _ = next() }() }() // the next call sees any error
 	if ready := spare.Swap(&next); ready != nil {
 		if s, err := (*ready)(); err == nil && s.send(o) == nil {
 			return s, nil

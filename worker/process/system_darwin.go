@@ -10,8 +10,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// On macOS an orphan always goes to launchd, and only its marker can find it.
-const hasSubreaper = false
+const (
+	// On macOS an orphan always goes to launchd, and only its marker can find it.
+	hasSubreaper  = false
+	descriptorDir = "/dev/fd"
+)
 
 func adoptOrphans() error { return nil }
 

@@ -8,11 +8,15 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-const hasSubreaper = true
+const (
+	hasSubreaper  = true
+	descriptorDir = "/proc/self/fd"
+)
 
 // adoptOrphans makes this process, not init, the parent of its orphaned
 // descendants, so that none can leave its tree.
@@ -44,20 +48,50 @@ func eachProcess(visit func(pid int)) error {
 	}
 }
 
-func inspect(pid int) state {
-	// "pid (name) state parent …", where the name may hold spaces and brackets.
+// Fields of /proc/PID/stat, counted from the one after the name.
+const (
+	statState     = 0
+	statParent    = 1
+	statMemory    = 20
+	statCodeStart = 23
+)
+
+// readStat returns nil for a process that is gone.
+func readStat(pid int) []string {
+	// "pid (name) state …", where the name may hold spaces and brackets.
 	stat := readProc(pid, "stat")
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	if len(fields) < 2 {
-		return state{}
+	if len(fields) <= statCodeStart {
+		return nil
 	}
-	parent, _ := strconv.Atoi(fields[1])
-	return state{parent: parent, alive: fields[0] != "Z" && fields[0] != "X"}
+	return fields
 }
 
-// environment returns the variables that a process was started with.
+func inspect(pid int) state {
+	stat := readStat(pid)
+	if stat == nil {
+		return state{}
+	}
+	parent, _ := strconv.Atoi(stat[statParent])
+	return state{parent: parent, alive: stat[statState] != "Z" && stat[statState] != "X"}
+}
+
+// environment returns the variables that a process was started with. It shows
+// none in the middle of an exec, which on a busy machine can take a while.
 func environment(pid int) []string {
-	return strings.Split(string(readProc(pid, "environ")), "\x00")
+	for range 200 {
+		if data := readProc(pid, "environ"); len(data) > 0 || !midExec(pid) {
+			return strings.Split(string(data), "\x00")
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return nil
+}
+
+// midExec reports whether a process has memory but no program in it yet.
+func midExec(pid int) bool {
+	stat := readStat(pid)
+	return stat != nil && stat[statMemory] != "0" && stat[statCodeStart] == "0"
 }
 
 // readProc returns nothing for a process that is gone or is not ours to see.

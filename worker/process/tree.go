@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,17 +40,21 @@ func newTree() (*tree, error) {
 	return t, nil
 }
 
-// reap collects the dead children, and reports whether any child is left.
-func (t *tree) reap() bool {
+// anyChild is wait4's wildcard.
+const anyChild = -1
+
+// reap collects the child pid, or every child, if dead, and reports whether
+// such a child is still alive.
+func (t *tree) reap(pid int) bool {
 	for {
 		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
+		dead, err := syscall.Wait4(pid, &status, syscall.WNOHANG, nil)
 		switch {
-		case errors.Is(err, syscall.ECHILD):
+		case err != nil: // ECHILD; a wait that cannot block is never interrupted
 			return false
-		case pid <= 0:
+		case dead == 0:
 			return true
-		case pid == t.root && !t.ended:
+		case dead == t.root && !t.ended:
 			t.ended, t.status = true, status
 		}
 	}
@@ -60,9 +65,9 @@ func (t *tree) awaitRoot(stop <-chan struct{}) bool {
 	for !t.ended {
 		select {
 		case <-t.deaths:
-			t.reap()
+			t.reap(anyChild)
 		case <-stop:
-			t.reap()
+			t.reap(anyChild)
 			return t.ended
 		}
 	}
@@ -80,11 +85,11 @@ func (t *tree) interrupt() {
 // kill ends every descendant. A subreaper without children has none, so after
 // a tidy command there is nothing to scan.
 func (t *tree) kill() error {
-	for begun := time.Now(); t.reap(); {
+	for begun := time.Now(); t.reap(anyChild); {
 		if time.Since(begun) > killLimit {
 			return errors.New("a process that the command started cannot be killed")
 		}
-		if err := killDescendants(); err != nil {
+		if err := cmp.Or(t.killChildren(), killDescendants()); err != nil {
 			return err
 		}
 		select {
@@ -95,28 +100,31 @@ func (t *tree) kill() error {
 	return nil
 }
 
-// killDescendants makes one pass in order of pid, which mostly meets a parent
-// before its children. Those that it misses are orphans by the next pass.
-func killDescendants() error {
-	self := os.Getpid()
-	ours := map[int]bool{self: true}
-	descends := func(pid int) bool { return ours[inspect(pid).parent] }
+// killChildren kills the shim's own children and their process groups. Asking
+// wait4 is so much quicker than reading a parent's pid that this pass overtakes
+// a process that does nothing but fork and exit.
+func (t *tree) killChildren() error {
 	return eachProcess(func(pid int) {
-		if !killIf(pid, descends) {
+		if !t.reap(pid) {
 			return
 		}
-		ours[pid] = true
-		if inspect(pid).parent == self {
-			killGroupOf(pid)
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+		// Groups do not span sessions, and the root began a new session, so
+		// every member is a descendant.
+		if group, err := syscall.Getpgid(pid); err == nil && group > 1 {
+			_ = syscall.Kill(-group, syscall.SIGKILL)
 		}
 	})
 }
 
-// killGroupOf kills a child's process group, which no amount of forking can
-// outrun. Groups do not span sessions, and the root began a new session, so
-// every member is a descendant.
-func killGroupOf(child int) {
-	if group, err := syscall.Getpgid(child); err == nil && group > 1 {
-		_ = syscall.Kill(-group, syscall.SIGKILL)
-	}
+// killDescendants reaches any depth in one pass, as the order of pids mostly
+// puts a parent first. Those that it misses are orphans by the next round.
+func killDescendants() error {
+	ours := map[int]bool{os.Getpid(): true}
+	descends := func(pid int) bool { return ours[inspect(pid).parent] }
+	return eachProcess(func(pid int) {
+		if killIf(pid, descends) {
+			ours[pid] = true
+		}
+	})
 }

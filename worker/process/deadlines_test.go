@@ -1,0 +1,81 @@
+//go:build linux
+
+package process
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestClocks(t *testing.T) {
+	const s = time.Second
+	for name, c := range map[string]struct {
+		timeout, idle time.Duration
+		pulses        []Pulse // one a second
+		stop          Stop
+		after         time.Duration
+	}{
+		"silence":                 {60 * s, 10 * s, nil, Idled, 10 * s},
+		"noise is silence":        {60 * s, 10 * s, []Pulse{Progress, Noise, Noise}, Idled, 11 * s},
+		"progress restarts":       {60 * s, 10 * s, []Pulse{Progress, Progress}, Idled, 12 * s},
+		"busy is not idle":        {60 * s, 10 * s, []Pulse{Busy, Noise}, TimedOut, 60 * s},
+		"progress ends busy":      {60 * s, 10 * s, []Pulse{Busy, Progress}, Idled, 12 * s},
+		"no idle limit":           {60 * s, 0, []Pulse{Progress}, TimedOut, 60 * s},
+		"final is final":          {0, 0, []Pulse{Final, Busy, Final}, Lingered, s + lingerLimit},
+		"final beats the timeout": {2 * s, 2 * s, []Pulse{Final}, Lingered, s + lingerLimit},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				begun, d := time.Now(), startDeadlines(c.timeout, c.idle)
+				for _, p := range c.pulses {
+					time.Sleep(s)
+					d.note(p)
+				}
+				want(t, "stop", d.wait(t.Context(), nil), c.stop)
+				want(t, "after", time.Since(begun), c.after)
+			})
+		})
+	}
+}
+
+func TestTimeout(t *testing.T) {
+	t.Parallel()
+	c := shell(t, "exec sleep 600")
+	c.Timeout = 50 * time.Millisecond
+	want(t, "stop", run(t, c).Stop, TimedOut)
+}
+
+func TestReadingTheTerminalStallsUntilIdle(t *testing.T) {
+	t.Parallel()
+	c := shell(t, "exec cat /dev/tty")
+	c.Idle = 200 * time.Millisecond
+	want(t, "stop", run(t, c).Stop, Idled)
+}
+
+func TestLingeringAfterTheFinalEvent(t *testing.T) {
+	t.Parallel()
+	c := shell(t, "echo result; exec sleep 600")
+	c.Stdout = func([]byte, bool) Pulse { return Final }
+	want(t, "exit", run(t, c).Exit, Exit{Code: -1, Signal: "interrupt", Stop: Lingered})
+}
+
+func TestStoppingInterruptsFirst(t *testing.T) {
+	t.Parallel()
+	o := cancelAt(t, shell(t, `printf 'ready\nPassword: '; exec sleep 600`), "ready")
+	want(t, "exit", o.Exit, Exit{Code: -1, Signal: "interrupt", Stop: Cancelled})
+	wantLines(t, o.stdout, "ready", "Password: ")
+}
+
+func TestStoppingKillsWhatIgnoresTheInterrupt(t *testing.T) {
+	t.Parallel()
+	o := cancelAt(t, shell(t, stubborn+`trap "" INT TERM HUP; echo ready; sleep 600`), "ready")
+	want(t, "exit", o.Exit, Exit{Code: -1, Signal: "killed", Stop: Cancelled})
+	want(t, "orphan alive", inspect(pidIn(t, o.stdout[0])).alive, false)
+}
+
+func TestStoppingWakesASuspendedShim(t *testing.T) {
+	t.Parallel()
+	o := cancelAt(t, shell(t, "kill -STOP $PPID; echo ready; exec sleep 600"), "ready")
+	want(t, "stop", o.Stop, Cancelled)
+}

@@ -1,0 +1,63 @@
+package process
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+)
+
+// The shim keeps these open to the end. Were a command to close its stdout and
+// later open /dev/tty, the PTY would otherwise seem to have ended in between.
+var stdout, stderr *os.File
+
+// launch starts the command and returns its pid.
+func launch(o order) (int, error) {
+	stdin, err := os.Open(o.Stdin)
+	if err != nil {
+		return 0, fmt.Errorf("stdin: %w", err)
+	}
+	defer closeAll(stdin)
+	stdout, stderr = os.NewFile(stdoutFD, "stdout"), os.NewFile(stderrFD, "stderr")
+	for try := 1; ; try++ {
+		cmd := &exec.Cmd{
+			Path: o.Argv[0], Args: o.Argv, Dir: o.Dir, Env: o.Env,
+			Stdin: stdin, Stdout: stdout, Stderr: stderr,
+			// Setsid makes a process group too; adding Setpgid fails.
+			SysProcAttr: &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 1},
+		}
+		if err = start(cmd, o.Fence); err == nil {
+			return cmd.Process.Pid, nil
+		}
+		// A script that convene has just written is busy for as long as any
+		// child forked meanwhile has yet to exec.
+		if !errors.Is(err, syscall.ETXTBSY) || try == 50 {
+			return 0, err
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+func start(cmd *exec.Cmd, fence *Fence) error {
+	if fence != nil {
+		return startFenced(cmd, fence.Writable)
+	}
+	return cmd.Start()
+}
+
+// execOp is how package os labels an error from starting a program.
+const execOp = "fork/exec"
+
+// refusal tells a program that cannot be started from a machine in trouble.
+func refusal(err error) report {
+	if failed, ok := errors.AsType[*os.PathError](err); ok && failed.Op == execOp {
+		switch errno, _ := errors.AsType[syscall.Errno](err); errno {
+		case 0, syscall.EAGAIN, syscall.ENOMEM, syscall.EMFILE, syscall.ENFILE:
+		default:
+			return report{Unstartable: errno}
+		}
+	}
+	return report{Failure: err.Error()}
+}
