@@ -61,7 +61,7 @@ func TestConditionWithoutHandoff(t *testing.T) {
 
 func TestConditionRefused(t *testing.T) {
 	for _, source := range []string{
-		`previous.sumary == ""`, `previous["sumary"] == ""`, `previous.summary`, `previous.status = "done"`, `other`, `1 && true`,
+		`previous.summry == ""`, `previous["summry"] == ""`, `previous.summary`, `previous.status = "done"`, `other`, `1 && true`,
 		`changed()`, `changed(1)`, `changed("../x")`, `$env != nil`,
 		`now() != nil`, `date("2020-01-01") != nil`, `keys(previous.data)[0] == "a"`, `values(previous.data) != nil`, `toPairs(previous.data) != nil`,
 	} {

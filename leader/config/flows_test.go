@@ -53,7 +53,7 @@ func TestFlowNames(t *testing.T) {
 		name, _, _ := c.Flow(written)
 		same(t, name, want)
 	}
-	_, _, err := c.Flow("reveiw")
+	_, _, err := c.Flow("reviw")
 	refused(t, err, `(did you mean "review"?); the choices are builder-reviewer, chain, leader-worker, my_flow,`)
 }
 

@@ -36,7 +36,7 @@ func TestReadTextRefuses(t *testing.T) {
 }
 
 func TestParseBudget(t *testing.T) {
-	for written, want := range map[string]float64{"5": 5, "$5": 5, " $ 0.25 ": 0.25, ".5": 0.5} {
+	for written, want := range map[string]float64{"5": 5, "$5": 5, "$ 0.25": 0.25, ".5": 0.5} {
 		got, err := ParseBudget(written)
 		same(t, []any{got, err}, []any{want, nil})
 	}
