@@ -14,18 +14,12 @@ type Schema struct {
 	Items       *Schema            `json:"items,omitempty"`
 	Properties  map[string]*Schema `json:"properties,omitempty"`
 	Required    []string           `json:"required,omitempty"`
-
-	// Raw, a user's own schema, stands in for all the other fields.
-	Raw json.RawMessage `json:"-"`
 }
 
 // MarshalJSON writes a lone type as a string, which is all that some model APIs accept.
 func (s *Schema) MarshalJSON() ([]byte, error) {
 	type plain Schema
-	switch {
-	case s.Raw != nil:
-		return s.Raw, nil
-	case len(s.Type) != 1:
+	if len(s.Type) != 1 {
 		return json.Marshal((*plain)(s))
 	}
 	return json.Marshal(struct {

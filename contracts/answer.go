@@ -1,0 +1,170 @@
+package contracts
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+)
+
+// Role is the kind of job that a call is. It fixes the form of the answer.
+type Role string
+
+// The roles.
+const (
+	RolePlan       Role = "plan"
+	RoleWork       Role = "work"
+	RoleIntegrate  Role = "integrate"
+	RoleReview     Role = "review"
+	RoleCheckpoint Role = "checkpoint"
+	RoleJudge      Role = "judge"
+	RoleClarify    Role = "clarify"
+)
+
+var answerTypes = map[Role]reflect.Type{
+	RolePlan:       reflect.TypeFor[Plan](),
+	RoleWork:       reflect.TypeFor[HandOff](),
+	RoleIntegrate:  reflect.TypeFor[HandOff](),
+	RoleReview:     reflect.TypeFor[Review](),
+	RoleCheckpoint: reflect.TypeFor[Bearing](),
+	RoleJudge:      reflect.TypeFor[Judgement](),
+	RoleClarify:    reflect.TypeFor[Clarification](),
+}
+
+// HandsOff reports whether the role answers with a HandOff.
+func (r Role) HandsOff() bool { return r == RoleWork || r == RoleIntegrate }
+
+// WorkStatus is an agent's own word on its work.
+type WorkStatus string
+
+// The statuses of a hand-off.
+const (
+	WorkDone      WorkStatus = "done"
+	WorkUnchanged WorkStatus = "unchanged"
+	WorkDeclined  WorkStatus = "declined"
+	WorkQuestion  WorkStatus = "question"
+)
+
+// Choices lists the valid values.
+func (WorkStatus) Choices() []string { return []string{"done", "unchanged", "declined", "question"} }
+
+// HandOff is the answer in the roles work and integrate, and what one step passes to the next.
+type HandOff struct {
+	Status      WorkStatus      `json:"status"`
+	Summary     string          `json:"summary" doc:"What you did, or your answer, reason or question"`
+	Data        json.RawMessage `json:"data,omitempty"`
+	ToNext      string          `json:"to_next,omitempty" doc:"What the next step must know"`
+	Limitations []string        `json:"limitations,omitempty"`
+	Decisions   []string        `json:"decisions,omitempty"`
+}
+
+// Severity says whether a finding blocks the work.
+type Severity string
+
+// The severities, worst first.
+const (
+	P0 Severity = "P0"
+	P1 Severity = "P1"
+	P2 Severity = "P2"
+)
+
+// Choices lists the valid values.
+func (Severity) Choices() []string { return []string{"P0", "P1", "P2"} }
+
+// Review is the answer in the role review.
+type Review struct {
+	Findings []Remark `json:"findings"`
+}
+
+// Remark is a finding as a reviewer words it.
+type Remark struct {
+	Severity Severity `json:"severity"`
+	Item     string   `json:"item" doc:"The id of a checklist item"`
+	Problem  string   `json:"problem"`
+	Fix      string   `json:"fix,omitempty"`
+	File     string   `json:"file,omitempty"`
+	Line     int      `json:"line,omitempty"`
+	Repeats  string   `json:"repeats,omitempty" doc:"The id of an earlier finding that still stands"`
+}
+
+// Finding is a remark with the id that convene gave it.
+type Finding struct {
+	ID string `json:"id"`
+	Remark
+}
+
+// Blocks reports whether the work cannot be done while r stands.
+func (r Remark) Blocks() bool { return r.Severity != P2 }
+
+// String gives "[P0] file:line problem → fix".
+func (r Remark) String() string {
+	parts := []string{"[" + string(r.Severity) + "]"}
+	if r.File != "" && r.Line > 0 {
+		parts = append(parts, fmt.Sprintf("%s:%d", r.File, r.Line))
+	} else if r.File != "" {
+		parts = append(parts, r.File)
+	}
+	parts = append(parts, r.Problem)
+	if r.Fix != "" {
+		parts = append(parts, "→", r.Fix)
+	}
+	return strings.Join(parts, " ")
+}
+
+// Bearing is the answer in the role checkpoint.
+type Bearing struct {
+	OnTrack bool   `json:"on_track"`
+	Reason  string `json:"reason,omitempty" doc:"What is missing or astray, precisely enough to act on"`
+}
+
+// Judgement is the answer in the role judge.
+type Judgement struct {
+	Winner  string  `json:"winner"`
+	Reason  string  `json:"reason"`
+	Patches []Patch `json:"patches,omitempty"`
+}
+
+// Patch is something that the winner should borrow from another proposal.
+type Patch struct {
+	From   string `json:"from"`
+	Change string `json:"change"`
+}
+
+// Clarification is the answer in the role clarify.
+type Clarification struct {
+	Answer string `json:"answer,omitempty" doc:"null if only a person can say"`
+}
+
+// AnswerSchema describes the answer that c asks for, down to the checklist
+// items that a finding may cite and the proposals that may win.
+func (c Call) AnswerSchema() *Schema {
+	schema := schemaOf(answerTypes[c.Role])
+	switch c.Role {
+	case RoleReview:
+		var items []string
+		for _, item := range c.Brief.Checklist {
+			items = append(items, item.ID)
+		}
+		schema.Properties["findings"].Items.Properties["item"].limit(items)
+	case RoleJudge:
+		var eligible []string
+		for _, proposal := range c.Brief.Proposals {
+			if !proposal.Barred {
+				eligible = append(eligible, proposal.Label)
+			}
+		}
+		schema.Properties["winner"].limit(eligible)
+	}
+	return schema
+}
+
+// JSON encodes one of convene's own types, none of which can fail to encode.
+func JSON[T any](value T) json.RawMessage {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic(err)
+	}
+	return json.RawMessage(strings.TrimSuffix(out.String(), "\n"))
+}

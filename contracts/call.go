@@ -1,0 +1,116 @@
+package contracts
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// Commit is a git commit's full hash.
+type Commit string
+
+// Short is c as people read it.
+func (c Commit) Short() string { return string(c[:min(len(c), 10)]) }
+
+// StepID is a step's path in a run, such as limiter/review. It is the same after a resume.
+type StepID string
+
+// Within reports whether id is other, or lies inside it. Every step lies inside "".
+func (id StepID) Within(other StepID) bool {
+	return other == "" || strings.HasPrefix(string(id)+"/", string(other)+"/")
+}
+
+// Call asks an agent for one attempt at a job.
+type Call struct {
+	Step   StepID    `json:"step"`
+	Agent  AgentName `json:"agent"`
+	Role   Role      `json:"role"`
+	Access Access    `json:"access"`
+	TaskID string    `json:"task_id,omitempty"` // of the leader's task that the step is in
+
+	// Input is where the job began. Changes are measured from it.
+	Input Commit `json:"input"`
+	// Files is where this attempt begins: Input, or what an earlier attempt left.
+	Files Commit `json:"files"`
+	// Parents replace Input as the new commit's parents, when Input is a merge with conflicts.
+	Parents []Commit `json:"parents,omitempty"`
+
+	Brief  Brief           `json:"brief"`
+	Bounds Bounds          `json:"bounds,omitzero"`
+	Schema json.RawMessage `json:"schema,omitempty"` // for the hand-off's data
+	// Conversation, if set, is continued.
+	Conversation Conversation `json:"conversation,omitzero"`
+}
+
+// For hands c to another agent, unless it needs edits that this agent may not make.
+func (c Call) For(member Member) (Call, bool) {
+	able := c.Access == Read || member.Access != Read
+	if c.Access != Read {
+		c.Access = member.Access
+	}
+	c.Agent, c.Conversation = member.Name, Conversation{}
+	return c, able
+}
+
+// Conversation is a CLI's own session. It can go on only with the agent and in the workspace that began it.
+type Conversation struct {
+	ID        string    `json:"id"`
+	Agent     AgentName `json:"agent"`
+	Workspace string    `json:"workspace"`
+	// Usage is the total so far, for CLIs that report nothing else.
+	Usage Usage `json:"usage,omitzero"`
+}
+
+// Reply is how an attempt ended.
+type Reply struct {
+	Agent AgentName `json:"agent"` // who answered: a rate limit can move a call to a fallback
+	// Commit holds the files as the attempt left them, less any forbidden change. It is Input if they are the same.
+	Commit  Commit          `json:"commit"`
+	Change  Change          `json:"change,omitzero"`
+	Answer  json.RawMessage `json:"answer,omitempty"` // valid for the role, unless there is a Setback
+	Setback *Setback        `json:"setback,omitempty"`
+	Denied  []string        `json:"denied,omitempty"` // tools that the CLI refused the agent
+	Usage   Usage           `json:"usage,omitzero"`
+
+	Conversation Conversation `json:"conversation,omitzero"`
+	// Retries is the limit in force at the time, so that a replay does not depend on today's.
+	Retries int `json:"retries"`
+}
+
+// Decode gives the answer of a reply that has no setback.
+func Decode[T Plan | HandOff | Review | Bearing | Judgement | Clarification](reply Reply) T {
+	var answer T
+	_ = json.Unmarshal(reply.Answer, &answer) // ReadAnswer made it from a T
+	return answer
+}
+
+// Setback is why an attempt failed.
+type Setback struct {
+	Kind   SetbackKind `json:"kind"`
+	Detail string      `json:"detail"`
+}
+
+// SetbackKind is a class of failed attempt.
+type SetbackKind string
+
+// The ways in which an attempt fails.
+const (
+	Crashed    SetbackKind = "crash"
+	TimedOut   SetbackKind = "timeout"
+	Idled      SetbackKind = "idle"
+	Invalid    SetbackKind = "invalid answer"
+	Forbidden  SetbackKind = "forbidden change"
+	Conflicted SetbackKind = "conflict markers"
+	NoChange   SetbackKind = "no change"
+	Overflowed SetbackKind = "context full"
+	OverTokens SetbackKind = "token cap"
+	Declined   SetbackKind = "declined"
+	Asked      SetbackKind = "question"
+	Withdrawn  SetbackKind = "cancelled"
+)
+
+// Change is the size of a diff.
+type Change struct {
+	Files   int `json:"files"`
+	Added   int `json:"added"`
+	Deleted int `json:"deleted"`
+}

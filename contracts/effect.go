@@ -1,0 +1,160 @@
+package contracts
+
+import "slices"
+
+// Check asks for a verdict on a commit.
+type Check struct {
+	Step   StepID    `json:"step"`
+	Commit Commit    `json:"commit"`
+	Kind   CheckKind `json:"kind"`
+	Line   string    `json:"command,omitempty"` // empty for the project's checks, which the host knows
+}
+
+// CheckKind says who chose a check.
+type CheckKind string
+
+// The kinds of check.
+const (
+	ProjectCheck CheckKind = "project"
+	FlowCheck    CheckKind = "flow"
+	CardCheck    CheckKind = "card"
+	// BaseCheck is the project's checks on the files that the run began with.
+	BaseCheck CheckKind = "base"
+)
+
+// CheckStatus is a check's verdict.
+type CheckStatus string
+
+// The verdicts of a check.
+const (
+	CheckPassed      CheckStatus = "passed"
+	CheckFailed      CheckStatus = "failed"
+	CheckCouldNotRun CheckStatus = "could_not_run"
+)
+
+// CheckRun is one command's verdict.
+type CheckRun struct {
+	Command string      `json:"command"`
+	Status  CheckStatus `json:"status"`
+	Output  string      `json:"output,omitempty"` // the useful part, unless it passed
+}
+
+// Verdict answers a Check.
+type Verdict struct {
+	Kind   CheckKind  `json:"kind"`
+	Commit Commit     `json:"commit"`
+	Runs   []CheckRun `json:"runs,omitempty"`
+	// Doubt is set when the checks pass only because the work edited the tests.
+	Doubt *Doubt `json:"doubt,omitempty"`
+	// Repeat is set when the run has had this verdict on this commit before.
+	Repeat bool `json:"repeat,omitempty"`
+	// Withdrawn is set when the step was cancelled before it had a verdict.
+	Withdrawn bool `json:"cancelled,omitempty"`
+	Retries   int  `json:"retries"` // as in Reply
+}
+
+// Doubt is a failure of the checks with the original tests in place.
+type Doubt struct {
+	Files []string `json:"files"`
+	// Edits is the same for the same edits to those files.
+	Edits string   `json:"edits"`
+	Run   CheckRun `json:"run"`
+}
+
+// Fault gives the first command that did not pass.
+func (v Verdict) Fault() *CheckRun {
+	if i := slices.IndexFunc(v.Runs, func(run CheckRun) bool { return run.Status != CheckPassed }); i >= 0 {
+		return &v.Runs[i]
+	}
+	return nil
+}
+
+// Commands lists what was run.
+func (v Verdict) Commands() []string {
+	var commands []string
+	for _, run := range v.Runs {
+		commands = append(commands, run.Command)
+	}
+	return commands
+}
+
+// GitOp is a piece of git work on two commits.
+type GitOp struct {
+	Step    StepID  `json:"step"`
+	Verb    GitVerb `json:"verb"`
+	Ours    Commit  `json:"ours"`
+	Theirs  Commit  `json:"theirs"`
+	Message string  `json:"message,omitempty"`
+}
+
+// GitVerb says what a GitOp does.
+type GitVerb string
+
+// The verbs.
+const (
+	// Merge gives the merged commit, and the files that hold conflicts.
+	Merge GitVerb = "merge"
+	// Compare gives the files that differ.
+	Compare GitVerb = "compare"
+)
+
+// GitResult answers a GitOp.
+type GitResult struct {
+	Commit Commit   `json:"commit,omitempty"`
+	Files  []string `json:"files,omitempty"`
+}
+
+// Question holds a step up until a person, or a resume, answers.
+type Question struct {
+	Step StepID       `json:"step"`
+	Kind QuestionKind `json:"kind"`
+	Text string       `json:"text,omitempty"`
+	// Ending is how the run ends unless it is resumed, for the kind AskRetry.
+	Ending *Ending `json:"ending,omitempty"`
+}
+
+// QuestionKind says what answers a question takes.
+type QuestionKind string
+
+// The kinds of question.
+const (
+	AskApproval QuestionKind = "approval" // Yes or No
+	AskPlan     QuestionKind = "plan"     // Yes, No, or what to change
+	AskText     QuestionKind = "text"
+	AskRetry    QuestionKind = "retry" // released by a resume
+)
+
+// The answers to an approval.
+const (
+	Yes = "yes"
+	No  = "no"
+)
+
+// Note is something that convene decided.
+type Note struct {
+	Step   StepID     `json:"step,omitempty"`
+	Status StepStatus `json:"status,omitempty"` // the step's status from here on, if it changes
+	Text   string     `json:"text,omitempty"`
+	// Notable notes are repeated in the run's summary.
+	Notable bool `json:"notable,omitempty"`
+	// Takeover marks single-agent mode.
+	Takeover bool      `json:"takeover,omitempty"`
+	Plan     *Plan     `json:"plan,omitempty"`
+	Findings []Finding `json:"findings,omitempty"`
+}
+
+// StepStatus is where a step stands.
+type StepStatus string
+
+// The statuses of a step.
+const (
+	StepPending StepStatus = "pending"
+	StepRunning StepStatus = "running"
+	StepWaiting StepStatus = "waiting"
+	StepDone    StepStatus = "done"
+	StepFailed  StepStatus = "failed"
+	StepSkipped StepStatus = "skipped"
+)
+
+// Over reports whether a step with this status has ended.
+func (s StepStatus) Over() bool { return s == StepDone || s == StepFailed || s == StepSkipped }

@@ -1,0 +1,145 @@
+package contracts
+
+import "time"
+
+// JournalVersion is the version of the journal's format.
+const JournalVersion = 1
+
+// RunID names a run, such as add-per-key-rate-3f9a.
+type RunID string
+
+// Key is an effect's position in a run: its step, its kind and its number there.
+type Key string
+
+// Event is one line of the journal. Exactly one of its pointers is set.
+type Event struct {
+	Seq  int       `json:"seq"`
+	Time time.Time `json:"time"`
+	Step StepID    `json:"step,omitempty"`
+	Key  Key       `json:"key,omitempty"`
+	// Inputs is a hash of what the effect was asked. A replay that asks something else is an error.
+	Inputs string `json:"inputs,omitempty"`
+
+	Charter *Charter `json:"charter,omitempty"`
+	Sitting *Sitting `json:"sitting,omitempty"`
+	Ending  *Ending  `json:"ending,omitempty"`
+
+	Launch     *Launch     `json:"launch,omitempty"`
+	Progress   *Progress   `json:"progress,omitempty"`
+	Suspension *Suspension `json:"suspension,omitempty"`
+	Reply      *Reply      `json:"reply,omitempty"`
+
+	Check    *Check     `json:"check,omitempty"`
+	Verdict  *Verdict   `json:"verdict,omitempty"`
+	Git      *GitResult `json:"git,omitempty"`
+	Question *Question  `json:"question,omitempty"`
+	Answer   *string    `json:"answer,omitempty"`
+	Hold     *Hold      `json:"hold,omitempty"`
+	Note     *Note      `json:"note,omitempty"`
+	// Cancel withdraws the event's step, and all inside it.
+	Cancel *struct{} `json:"cancel,omitempty"`
+}
+
+// Charter is the first line of a journal: all that a run keeps for life.
+type Charter struct {
+	Version  int    `json:"version"`
+	Run      RunID  `json:"run"`
+	Task     string `json:"task"`
+	FlowName string `json:"flow_name"`
+	Flow     Step   `json:"flow"`
+	Roster   Roster `json:"roster"`
+	Folder   string `json:"folder,omitempty"` // where agents start, relative to the project
+
+	// Base is the user's files as the run found them.
+	Base Commit `json:"base"`
+	// Uncommitted says that Base is a commit of convene's, holding the user's uncommitted changes.
+	Uncommitted bool `json:"uncommitted,omitempty"`
+	// LeftOut names untracked files that Base lacks.
+	LeftOut []string `json:"left_out,omitempty"`
+	// Against is the merge base with --against. What differs from it is work already done.
+	Against Commit `json:"against,omitempty"`
+
+	Branch    string `json:"branch,omitempty"` // empty without a repository
+	Apply     bool   `json:"apply,omitempty"`
+	ReadOnly  bool   `json:"read_only,omitempty"`
+	PausePlan bool   `json:"pause_plan,omitempty"`
+}
+
+// Sitting is one process's time with a run: the start, or a resume.
+type Sitting struct {
+	Flags   Flags     `json:"flags,omitzero"`
+	Limits  Limits    `json:"limits"`
+	Checks  []Command `json:"checks,omitempty"`
+	Billing []Billing `json:"billing,omitempty"`
+	// Unfenced says why agents are not fenced, if they are not.
+	Unfenced string `json:"unfenced,omitempty"`
+}
+
+// Flags are the user's overrides of the config. They hold until a resume gives new ones.
+type Flags struct {
+	Config  string        `json:"config,omitempty"`
+	Agent   string        `json:"agent,omitempty"`
+	Checks  *[]string     `json:"checks,omitempty"` // empty for --no-check
+	Budget  *float64      `json:"budget_usd,omitempty"`
+	Timeout time.Duration `json:"timeout_ns,omitempty"`
+	Jobs    int           `json:"jobs,omitempty"`
+}
+
+// Billing says who is charged for an agent's calls.
+type Billing struct {
+	Agent        AgentName `json:"agent"`
+	CLI          CLI       `json:"cli"`
+	Login        string    `json:"login,omitempty"` // such as "subscription" or "API key"
+	Endpoint     string    `json:"endpoint,omitempty"`
+	Subscription bool      `json:"subscription,omitempty"`
+	CostKnown    bool      `json:"cost_known,omitempty"`
+}
+
+// Launch is the start of an agent's process. An attempt that was suspended has several.
+type Launch struct {
+	Agent        AgentName `json:"agent"`
+	Role         Role      `json:"role"`
+	Attempt      int       `json:"attempt"`
+	CLI          CLI       `json:"cli,omitempty"`
+	Model        string    `json:"model,omitempty"`
+	Subscription bool      `json:"subscription,omitempty"`
+	// After is what ended the attempt before.
+	After SetbackKind `json:"after,omitempty"`
+}
+
+// Progress is where a launch has got to.
+type Progress struct {
+	Action       string       `json:"action,omitempty"`
+	Usage        Usage        `json:"usage,omitzero"` // of this launch so far
+	Conversation Conversation `json:"conversation,omitzero"`
+}
+
+// Suspension ends a launch but not its attempt, which goes on later from the same files.
+type Suspension struct {
+	Hold         *Hold        `json:"hold,omitempty"` // nil when convene stopped it
+	Usage        Usage        `json:"usage,omitzero"`
+	Conversation Conversation `json:"conversation,omitzero"`
+}
+
+// Activity is one thing that an agent thought, said or did.
+type Activity struct {
+	Kind ActivityKind
+	Tool string // for Used
+	Text string
+}
+
+// ActivityKind is a class of activity.
+type ActivityKind string
+
+// The kinds of activity.
+const (
+	Received ActivityKind = "Received"
+	Thought  ActivityKind = "Thought"
+	Said     ActivityKind = "Said"
+	Used     ActivityKind = "Did"
+	Got      ActivityKind = "Got"
+	Refused  ActivityKind = "Was denied"
+	Printed  ActivityKind = "Printed"
+	Warned   ActivityKind = "Warned"
+	Ran      ActivityKind = "Ran"
+)

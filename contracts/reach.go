@@ -1,0 +1,56 @@
+package contracts
+
+import "slices"
+
+// Access is what an agent step may do: its own access, or else its agent's.
+func (c Charter) Access(step Step) Access {
+	member, _ := c.Roster.Find(step.Agent)
+	switch {
+	case c.ReadOnly:
+		return Read
+	case step.Access != "":
+		return step.Access
+	default:
+		return member.Access
+	}
+}
+
+// Edits reports whether step can change files.
+func (c Charter) Edits(step Step) bool {
+	if step.Kind == AgentStep || step.Kind == LeaderWorkerStep && step.Plan == nil {
+		if c.Access(step) != Read {
+			return true
+		}
+	}
+	return slices.ContainsFunc(step.Children(), c.Edits)
+}
+
+// Agents lists the agents that the flow names, and their fallbacks.
+func (c Charter) Agents() []AgentName {
+	var names []AgentName
+	c.Flow.Walk(func(step Step) {
+		names = append(names, step.Agent)
+		for _, seat := range step.Reviewers {
+			names = append(names, seat.Agent)
+		}
+		if step.Plan != nil {
+			for _, card := range step.Plan.Tasks {
+				names = append(names, card.Agent)
+			}
+		}
+	})
+	for _, name := range names {
+		member, _ := c.Roster.Find(name)
+		names = append(names, member.Fallback...)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name AgentName) bool { return name == "" || name == Human })
+}
+
+// Walk visits s and every step inside it.
+func (s Step) Walk(visit func(Step)) {
+	visit(s)
+	for _, child := range s.Children() {
+		child.Walk(visit)
+	}
+}

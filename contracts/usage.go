@@ -1,0 +1,58 @@
+package contracts
+
+import "fmt"
+
+// Usage is what agents have spent.
+type Usage struct {
+	Calls        int   `json:"calls"`
+	InputTokens  int64 `json:"input_tokens"`
+	OutputTokens int64 `json:"output_tokens"`
+	// Cost sums the known costs in US dollars, and is nil when none is known.
+	Cost *float64 `json:"cost_usd"`
+}
+
+// Plus adds two usages.
+func (u Usage) Plus(other Usage) Usage {
+	u.Calls += other.Calls
+	u.InputTokens += other.InputTokens
+	u.OutputTokens += other.OutputTokens
+	if other.Cost != nil {
+		u.Cost = new(u.Dollars() + *other.Cost)
+	}
+	return u
+}
+
+// Tokens counts input and output together.
+func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens }
+
+// Dollars is the known cost.
+func (u Usage) Dollars() float64 {
+	if u.Cost == nil {
+		return 0
+	}
+	return *u.Cost
+}
+
+// At prices u's tokens, if the user gave a price. That beats a CLI's own figure, which is a guess behind a gateway.
+func (u Usage) At(price *Price) Usage {
+	if price != nil && u.Tokens() > 0 {
+		u.Cost = new((float64(u.InputTokens)*price.Input + float64(u.OutputTokens)*price.Output) / 1e6)
+	}
+	return u
+}
+
+// Money gives "$1.45", or "" when the cost is unknown.
+func (u Usage) Money() string {
+	if u.Cost == nil {
+		return ""
+	}
+	return Dollars(*u.Cost)
+}
+
+// Dollars formats an amount so that a small one does not read as nothing.
+func Dollars(amount float64) string {
+	if amount > 0 && amount < 0.01 {
+		return fmt.Sprintf("$%.4f", amount)
+	}
+	return fmt.Sprintf("$%.2f", amount)
+}
