@@ -158,6 +158,15 @@ func (c Call) AnswerSchema() *Schema {
 	return schema
 }
 
+// FullSchema is AnswerSchema with the step's own schema for `data` in place.
+func (c Call) FullSchema() json.RawMessage {
+	schema := c.AnswerSchema()
+	if c.Schema != nil {
+		schema.Properties["data"] = &Schema{raw: c.Schema}
+	}
+	return JSON(schema)
+}
+
 // JSON encodes one of convene's own types, none of which can fail to encode.
 func JSON[T any](value T) json.RawMessage {
 	var out strings.Builder

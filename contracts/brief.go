@@ -86,6 +86,7 @@ type Leftover struct {
 type Setting struct {
 	Persona     string
 	Folder      string
+	Guides      []string // the project's instruction files, where the CLI does not load them itself
 	Checks      []Command
 	Protect     Globs
 	BaseFault   *CheckRun

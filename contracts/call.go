@@ -2,6 +2,7 @@ package contracts
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 )
 
@@ -13,6 +14,9 @@ func (c Commit) Short() string { return string(c[:min(len(c), 10)]) }
 
 // StepID is a step's path in a run, such as limiter/review. It is the same after a resume.
 type StepID string
+
+// BaseStep is where the checks are tried on the base. No step of a flow can have a dot in its name.
+const BaseStep StepID = "base.checks"
 
 // Within reports whether id is other, or lies inside it. Every step lies inside "".
 func (id StepID) Within(other StepID) bool {
@@ -64,12 +68,13 @@ type Conversation struct {
 type Reply struct {
 	Agent AgentName `json:"agent"` // who answered: a rate limit can move a call to a fallback
 	// Commit holds the files as the attempt left them, less any forbidden change. It is Input if they are the same.
-	Commit  Commit          `json:"commit"`
-	Change  Change          `json:"change,omitzero"`
-	Answer  json.RawMessage `json:"answer,omitempty"` // valid for the role, unless there is a Setback
-	Setback *Setback        `json:"setback,omitempty"`
-	Denied  []string        `json:"denied,omitempty"` // tools that the CLI refused the agent
-	Usage   Usage           `json:"usage,omitzero"`
+	Commit    Commit          `json:"commit"`
+	Change    Change          `json:"change,omitzero"`
+	Answer    json.RawMessage `json:"answer,omitempty"` // valid for the role, unless there is a Setback
+	Setback   *Setback        `json:"setback,omitempty"`
+	Denied    []string        `json:"denied,omitempty"` // tools that the CLI refused the agent
+	Usage     Usage           `json:"usage,omitzero"`
+	BriefSize int             `json:"brief_bytes,omitempty"`
 
 	Conversation Conversation `json:"conversation,omitzero"`
 	// Retries is the limit in force at the time, so that a replay does not depend on today's.
@@ -114,3 +119,14 @@ type Change struct {
 	Added   int `json:"added"`
 	Deleted int `json:"deleted"`
 }
+
+// Lines gives "+431 −12".
+func (c Change) Lines() string {
+	if c.Deleted == 0 {
+		return fmt.Sprintf("+%d", c.Added)
+	}
+	return fmt.Sprintf("+%d −%d", c.Added, c.Deleted)
+}
+
+// String gives "9 files, +431 −12".
+func (c Change) String() string { return Count(c.Files, "file") + ", " + c.Lines() }

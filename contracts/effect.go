@@ -4,7 +4,7 @@ import "slices"
 
 // Check asks for a verdict on a commit.
 type Check struct {
-	Step   StepID    `json:"step"`
+	Step   StepID    `json:"step,omitempty"`
 	Commit Commit    `json:"commit"`
 	Kind   CheckKind `json:"kind"`
 	Line   string    `json:"command,omitempty"` // empty for the project's checks, which the host knows
@@ -67,6 +67,19 @@ func (v Verdict) Fault() *CheckRun {
 		return &v.Runs[i]
 	}
 	return nil
+}
+
+// Unrun gives the first command that could not run.
+func (v Verdict) Unrun() *CheckRun {
+	if i := slices.IndexFunc(v.Runs, func(run CheckRun) bool { return run.Status == CheckCouldNotRun }); i >= 0 {
+		return &v.Runs[i]
+	}
+	return nil
+}
+
+// Hold is the pause that a command brings when it cannot run.
+func (r CheckRun) Hold() Hold {
+	return Hold{Reason: CouldNotRun, Detail: "`" + r.Command + "` could not run:\n" + Tail(r.Output, 1500), Check: &r}
 }
 
 // Commands lists what was run.

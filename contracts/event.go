@@ -99,6 +99,7 @@ type Billing struct {
 type Launch struct {
 	Agent        AgentName `json:"agent"`
 	Role         Role      `json:"role"`
+	Access       Access    `json:"access"`
 	Attempt      int       `json:"attempt"`
 	CLI          CLI       `json:"cli,omitempty"`
 	Model        string    `json:"model,omitempty"`

@@ -52,6 +52,8 @@ type Ending struct {
 	Findings []Finding `json:"findings,omitempty"`
 	Change   Change    `json:"change,omitzero"`
 	Branch   string    `json:"branch,omitempty"`
+	// Unrun is the check that could not run, if that is why the run paused.
+	Unrun []CheckRun `json:"unrun,omitempty"`
 }
 
 // Resumable reports whether a resume can take the run further.
@@ -65,4 +67,29 @@ type Hold struct {
 	Reason Reason    `json:"reason"`
 	Detail string    `json:"detail"`
 	Until  time.Time `json:"until,omitzero"` // when a rate limit ends, if known
+	// Check is what could not run, for that reason.
+	Check *CheckRun `json:"check,omitempty"`
+}
+
+// String says what holds the effect up, and until when.
+func (h Hold) String() string {
+	if h.Until.IsZero() {
+		return h.Detail
+	}
+	return h.Detail + "\nNext try: " + h.Until.Local().Format("2006-01-02 15:04:05 MST")
+}
+
+// MachineError is a failure of convene or the machine, and not of what the user asked for.
+type MachineError struct{ Err error }
+
+func (e *MachineError) Error() string { return e.Err.Error() }
+
+func (e *MachineError) Unwrap() error { return e.Err }
+
+// Broken marks err, if there is one, as a MachineError.
+func Broken(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &MachineError{err}
 }

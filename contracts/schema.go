@@ -14,11 +14,16 @@ type Schema struct {
 	Items       *Schema            `json:"items,omitempty"`
 	Properties  map[string]*Schema `json:"properties,omitempty"`
 	Required    []string           `json:"required,omitempty"`
+
+	raw json.RawMessage // a user's own schema, which stands in for all the rest
 }
 
 // MarshalJSON writes a lone type as a string, which is all that some model APIs accept.
 func (s *Schema) MarshalJSON() ([]byte, error) {
 	type plain Schema
+	if s.raw != nil {
+		return s.raw, nil
+	}
 	if len(s.Type) != 1 {
 		return json.Marshal((*plain)(s))
 	}

@@ -2,7 +2,9 @@ package contracts
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -21,6 +23,24 @@ func Tail(text string, size int) string {
 	}
 	return "…" + strings.ToValidUTF8(text[len(text)-size:], "")
 }
+
+// Inert makes text from an agent or a user safe to show: it drops escape
+// sequences, control characters and the marks that reverse a line's direction.
+func Inert(text string) string {
+	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\r\n", "\n")
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\r':
+			return '\n'
+		case r != '\n' && r != '\t' && unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
+			return -1
+		}
+		return r
+	}, escapes.ReplaceAllString(text, ""))
+}
+
+// escapes leaves a sequence that never ends in place, so that it hides no text.
+var escapes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\))`)
 
 // FirstLine gives the first line of text that is not blank.
 func FirstLine(text string) string {
@@ -52,4 +72,25 @@ func List[T ~string](items []T) string {
 // Words splits text into runs of letters and digits, in any script.
 func Words(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
+}
+
+// Span gives a duration as people write it: 30m, and not 30m0s.
+func Span(d time.Duration) string {
+	text := d.String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+// Clock gives a duration as 4:19 or 1:04:19.
+func Clock(d time.Duration) string {
+	seconds := int(max(d, 0).Round(time.Second).Seconds())
+	if seconds < 3600 {
+		return fmt.Sprintf("%d:%02d", seconds/60, seconds%60)
+	}
+	return fmt.Sprintf("%d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
 }

@@ -1,6 +1,9 @@
 package contracts
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // Usage is what agents have spent.
 type Usage struct {
@@ -48,6 +51,9 @@ func (u Usage) Money() string {
 	}
 	return Dollars(*u.Cost)
 }
+
+// Price gives "$1.45" or "cost unknown".
+func (u Usage) Price() string { return cmp.Or(u.Money(), "cost unknown") }
 
 // Dollars formats an amount so that a small one does not read as nothing.
 func Dollars(amount float64) string {

@@ -1,0 +1,32 @@
+package contracts
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+// MinSecret is the length below which a value is no secret: masking it would mangle ordinary text.
+const MinSecret = 8
+
+var (
+	secretName = regexp.MustCompile(`(?i)(^|[_.-])(key|apikey|pat|pass|pwd|dsn|auth|cookie|headers|webhook)s?($|[_.-])|token($|[_.-])|secret|passw(or)?d|passphrase|credential`)
+	// harmless names say where a secret is, or how it is used.
+	harmlessName = regexp.MustCompile(`(?i)_(sock|file|path|dir|method|mode|type|enabled)$|^(OLD)?PWD$|^GIT_CONFIG_KEY_`)
+	secretValue  = regexp.MustCompile(`^(sk-|sk_live_|rk_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|npm_)[\w-]{12,}$|-----BEGIN [A-Z ]*PRIVATE KEY`)
+)
+
+// SecretsIn gives the secret parts of a variable, or nil if it does not look secret.
+func SecretsIn(name, value string) []string {
+	if secretName.MatchString(name) && !harmlessName.MatchString(name) || secretValue.MatchString(value) {
+		return strings.Split(value, "\n")
+	}
+	if strings.Contains(value, "://") {
+		if address, err := url.Parse(value); err == nil {
+			if password, set := address.User.Password(); set {
+				return []string{password}
+			}
+		}
+	}
+	return nil
+}

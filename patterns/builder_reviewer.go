@@ -1,0 +1,120 @@
+package patterns
+
+import (
+	"cmp"
+	"fmt"
+
+	"convene/contracts"
+)
+
+// builderReviewer goes round: build, pass the checks, review. It is done when
+// no P0 or P1 stands, and fails when the rounds run out or stop making headway.
+func (s scope) builderReviewer(step contracts.Step, in Work) Work {
+	built := step.Worker == nil || s.charter.Against != "" && in.commit == s.charter.Base && s.card == nil
+	book := reviewBook{from: in.commit, asked: in.handOff}
+	if built {
+		book.from = s.base
+	}
+	w := in
+	for round := 1; ; round++ {
+		if step.Worker != nil {
+			if w = s.build(*step.Worker, book, w, built && round == 1); w.failed() {
+				return book.close(in, w)
+			}
+		}
+		before := book.blocking()
+		if w = s.review(step.Reviewers, &book, round, w); w.failed() {
+			return book.close(in, w)
+		}
+		open := contracts.Count(len(book.blocking()), "blocking finding")
+		switch {
+		case len(book.blocking()) == 0:
+			return book.close(in, w)
+		case step.Worker == nil || round >= step.Rounds:
+			return book.close(in, w.with(s.fail(contracts.ReviewBlocked, fmt.Sprintf("%s after %s", open, contracts.Count(round, "round")))))
+		case book.repeats(before):
+			return book.close(in, w.with(s.fail(contracts.ReviewStalled, fmt.Sprintf("%s: round %d fixed none of those before", open, round))))
+		}
+	}
+}
+
+// build does the work, or mends the blocking findings, and passes the checks.
+func (s scope) build(builder contracts.Step, book reviewBook, before Work, built bool) Work {
+	edits := s.charter.Edits(builder)
+	w := before
+	if built {
+		w = s.adopt(builder, w)
+	} else {
+		b := s.child(cmp.Or(builder.Name, "build"))
+		if findings := book.blocking(); findings != nil {
+			b.brief.Findings, b.revising = findings, true
+			if edits {
+				w.handOff = book.asked
+			}
+		}
+		w = b.run(builder, w)
+	}
+	if !w.failed() && book.blocking() != nil {
+		if w.commit == before.commit && (edits || w.handOff.String() == before.handOff.String()) {
+			return w.with(s.fail(contracts.ReviewStalled, "the builder changed nothing for "+contracts.Count(len(book.blocking()), "blocking finding")))
+		}
+		if edits {
+			w.handOff.Summary = before.handOff.Summary + "\n" + w.handOff.Summary
+		}
+	}
+	if w.failed() || !edits {
+		return w
+	}
+	return s.verify(w)
+}
+
+// adopt makes the builder answer for work that was there before the run.
+func (s scope) adopt(builder contracts.Step, w Work) Work {
+	builder.Walk(func(step contracts.Step) {
+		if step.Kind == contracts.AgentStep && s.charter.Edits(step) {
+			call := s.newCall(step.Agent, contracts.RoleWork, w)
+			call.Access, w.editor = s.charter.Access(step), &call
+		}
+	})
+	return w
+}
+
+// review has every reviewer read the work side by side, and enters what they find in the book.
+func (s scope) review(seats []contracts.ReviewSeat, book *reviewBook, round int, w Work) Work {
+	panel := s.child("review")
+	futures := make([]Future, len(seats))
+	for i, seat := range seats {
+		call := s.newCall(seat.Agent, contracts.RoleReview, w)
+		call.Brief = book.brief(call.Brief, w)
+		call.Brief.Checklist = seat.Checklist
+		futures[i] = panel.child(cmp.Or(seat.Name, string(seat.Agent))).fork(func(s scope) Work { return s.read(call, w) })
+	}
+	var found []contracts.Finding
+	for _, read := range s.waitAll(futures) {
+		if read.failed() {
+			panel.conclude(read)
+			return read
+		}
+		found = append(found, read.findings...)
+	}
+	note := contracts.Note{Step: panel.id, Status: contracts.StepDone, Findings: book.enter(found, w.commit)}
+	if note.Text = fmt.Sprintf("round %d: %s", round, tally(note.Findings)); book.blocking() != nil {
+		note.Status = contracts.StepFailed
+	}
+	s.host.Note(note)
+	return w
+}
+
+// read is one reviewer's call. The work that it gives holds that reviewer's findings alone.
+func (s scope) read(call contracts.Call, w Work) Work {
+	w, reply := s.call(call, w)
+	if w.failed() {
+		return w
+	}
+	w.findings = nil
+	for _, remark := range contracts.Decode[contracts.Review](reply).Findings {
+		w.findings = append(w.findings, contracts.Finding{Remark: remark})
+	}
+	s.mark(contracts.StepDone, tally(w.findings))
+	return w
+}

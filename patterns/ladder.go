@@ -1,0 +1,141 @@
+package patterns
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"convene/contracts"
+)
+
+// call gets a job done on w, climbing the ladder if it must: the same agent
+// again, each fallback once, then the leader once. The caller marks a step that succeeds.
+func (s scope) call(call contracts.Call, w Work) (Work, contracts.Reply) {
+	call.Step = s.id
+	var reply contracts.Reply
+	w = s.persist(func() Work {
+		var who contracts.Call
+		call, reply = s.insist(call)
+		if who, reply = s.passOn(call, reply); reply.Setback == nil {
+			return w.after(who, reply)
+		}
+		s.mark(contracts.StepFailed, string(reply.Setback.Kind))
+		if reply.Setback.Kind == contracts.Withdrawn {
+			return w.with(s.cancelled())
+		}
+		return w.with(s.fail(contracts.AgentFailed, fmt.Sprintf("%s failed (%s): %s", reply.Agent, reply.Setback.Kind, reply.Setback.Detail)))
+	})
+	return w, reply
+}
+
+// insist is the first rung: the same agent, told what went wrong, on the files as it left them.
+func (s scope) insist(call contracts.Call) (contracts.Call, contracts.Reply) {
+	for retry := 0; ; retry++ {
+		reply := s.attempt(call)
+		if reply.Setback == nil {
+			return call, reply
+		}
+		call.Files, call.Brief.Setback, call.Conversation = reply.Commit, reply.Setback, contracts.Conversation{}
+		if retry >= reply.Retries || s.solo && call.Role == contracts.RoleWork {
+			return call, reply
+		}
+		switch reply.Setback.Kind {
+		case contracts.Declined, contracts.OverTokens, contracts.Withdrawn:
+			return call, reply
+		case contracts.Invalid:
+			call.Conversation = reply.Conversation
+		case contracts.Asked:
+			query, cancelled := s.clarify(call, reply.Setback.Detail)
+			if cancelled {
+				reply.Setback = &contracts.Setback{Kind: contracts.Withdrawn}
+				return call, reply
+			}
+			call.Conversation, call.Brief.Queries = reply.Conversation, append(slices.Clip(call.Brief.Queries), query)
+		}
+	}
+}
+
+// passOn is the other rungs, each from the step's input.
+func (s scope) passOn(call contracts.Call, reply contracts.Reply) (contracts.Call, contracts.Reply) {
+	first, _ := s.charter.Roster.Find(call.Agent)
+	others := slices.Clone(first.Fallback)
+	if s.solo && call.Role == contracts.RoleWork {
+		others = nil
+	}
+	fallbacks := len(others)
+	if !s.rescued && first.Name != s.leader && !slices.Contains(others, s.leader) {
+		others = append(others, s.leader)
+	}
+	last := call
+	for i, name := range others {
+		if reply.Setback == nil || reply.Setback.Kind == contracts.Withdrawn {
+			break
+		}
+		member, _ := s.charter.Roster.Find(name)
+		next, able := call.For(member)
+		if !able {
+			continue
+		}
+		next.Files, next.Brief.Setback = call.Input, reply.Setback
+		s.host.Note(contracts.Note{
+			Step: s.id, Notable: i >= fallbacks, Takeover: i >= fallbacks && call.Role.HandsOff(),
+			Text: fmt.Sprintf("%s takes over from %s (%s).", name, reply.Agent, reply.Setback.Kind),
+		})
+		last, reply = next, s.attempt(next)
+	}
+	return last, reply
+}
+
+// attempt makes one attempt, and fails it if the answer, though well formed, will not do.
+func (s scope) attempt(call contracts.Call) contracts.Reply {
+	reply := s.host.Call(call)
+	if reply.Setback != nil {
+		return reply
+	}
+	if reply.Setback = s.objection(call, reply); reply.Setback != nil {
+		if len(reply.Denied) > 0 {
+			reply.Setback.Detail += "\nIt was denied: " + strings.Join(reply.Denied, "; ")
+		}
+		s.host.Note(contracts.Note{Step: s.id, Text: fmt.Sprintf("The attempt did not finish (%s): %s", reply.Setback.Kind, reply.Setback.Detail)})
+	}
+	return reply
+}
+
+func (s scope) objection(call contracts.Call, reply contracts.Reply) *contracts.Setback {
+	idle := call.Access != contracts.Read && reply.Commit == call.Input && !s.revising
+	switch {
+	case call.Role == contracts.RolePlan:
+		return s.planObjection(call, contracts.Decode[contracts.Plan](reply), idle)
+	case !call.Role.HandsOff():
+		return nil
+	}
+	switch handOff := contracts.Decode[contracts.HandOff](reply); {
+	case handOff.Status == contracts.WorkDeclined:
+		return &contracts.Setback{Kind: contracts.Declined, Detail: handOff.Summary}
+	case handOff.Status == contracts.WorkQuestion:
+		return &contracts.Setback{Kind: contracts.Asked, Detail: handOff.Summary}
+	case handOff.Status == contracts.WorkDone && idle:
+		return &contracts.Setback{Kind: contracts.NoChange, Detail: `the answer was "done", and no file that git tracks had changed`}
+	}
+	return nil
+}
+
+// clarify puts an agent's question to the leader, and then to a person.
+func (s scope) clarify(asker contracts.Call, question string) (query contracts.Query, cancelled bool) {
+	query.Question = question
+	if asker.Agent != s.leader {
+		lead := s.child("clarify")
+		lead.brief, lead.rescued = s.overview, true
+		w := Work{commit: asker.Files}
+		call := lead.newCall(s.leader, contracts.RoleClarify, w)
+		call.Brief.Query = &contracts.Query{Card: s.card, Question: question}
+		if w, reply := lead.call(call, w); !w.failed() {
+			query.Answer = strings.TrimSpace(contracts.Decode[contracts.Clarification](reply).Answer)
+			lead.mark(contracts.StepDone, query.Answer)
+		}
+	}
+	if query.Answer == "" {
+		query.Answer, cancelled = s.host.Ask(contracts.Question{Step: s.id, Kind: contracts.AskText, Text: question})
+	}
+	return query, cancelled
+}

@@ -1,0 +1,91 @@
+package patterns
+
+import (
+	"encoding/json"
+	"strings"
+
+	"convene/contracts"
+)
+
+// part is work that a branch did beside others.
+type part struct {
+	name string
+	Work
+}
+
+// merge brings parts into w, in order. The leader settles conflicts, unless the
+// work has failed already: then nothing more is spent, and what conflicts is left out.
+func (s scope) merge(w Work, parts []part) Work {
+	for _, p := range parts {
+		merged := s.host.Git(contracts.GitOp{Step: s.id, Verb: contracts.Merge, Ours: w.commit, Theirs: p.commit, Message: "Merge " + p.name})
+		switch {
+		case len(merged.Files) == 0:
+			w.commit = merged.Commit
+		case w.failed():
+			s.announce(p.name + " conflicts with the other work, and is not on the branch.")
+		default:
+			w = s.child("integrate").settle(w, p, merged)
+		}
+		w = w.absorb(p.Work)
+	}
+	return w
+}
+
+func (s scope) settle(w Work, p part, conflict contracts.GitResult) Work {
+	s.revising = true // keeping one side of a deleted file changes nothing
+	call := s.integration(Work{commit: conflict.Commit})
+	call.Parents, call.Brief.Conflicts = []contracts.Commit{w.commit, p.commit}, conflict.Files
+	if w, _ = s.call(call, w); !w.failed() {
+		s.mark(contracts.StepDone, "settled "+contracts.List(conflict.Files))
+	}
+	return w
+}
+
+// integration is a job for the leader on merged work.
+func (s scope) integration(w Work) contracts.Call {
+	call := s.newCall(s.leader, contracts.RoleIntegrate, w)
+	call.Brief = call.Brief.Assignment()
+	return call
+}
+
+// ledBy makes the leader answer for w: what fails after a merge is no one part's fault.
+func (s scope) ledBy(w Work) Work {
+	if call := s.integration(w); call.Access != contracts.Read {
+		w.editor = &call
+	}
+	return w
+}
+
+// joint is the parts' hand-offs as one, with each one's data under its name.
+func joint(parts []part) contracts.HandOff {
+	if len(parts) == 1 {
+		return parts[0].handOff
+	}
+	var all contracts.HandOff
+	var summaries, notes []string
+	data := map[string]json.RawMessage{}
+	for _, p := range parts {
+		if all.Status != contracts.WorkDone {
+			all.Status = p.handOff.Status
+		}
+		summaries = append(summaries, p.name+": "+p.handOff.Summary)
+		if p.handOff.ToNext != "" {
+			notes = append(notes, p.name+": "+p.handOff.ToNext)
+		}
+		if p.handOff.Data != nil {
+			data[p.name] = p.handOff.Data
+		}
+		all.Decisions = append(all.Decisions, p.handOff.Decisions...)
+		all.Limitations = append(all.Limitations, p.handOff.Limitations...)
+	}
+	all.Summary, all.ToNext = strings.Join(summaries, "\n"), strings.Join(notes, "\n")
+	if len(data) > 0 {
+		all.Data = contracts.JSON(data)
+	}
+	return all
+}
+
+// name is the last part of the step's id.
+func (s scope) name() string {
+	return string(s.id[strings.LastIndex(string(s.id), "/")+1:])
+}

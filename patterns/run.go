@@ -1,0 +1,143 @@
+package patterns
+
+import (
+	"cmp"
+	"slices"
+
+	"convene/contracts"
+)
+
+// Run takes a flow from the run's base to its end, where the project's checks must pass.
+func Run(host Host, charter contracts.Charter) contracts.Ending {
+	brief := contracts.Brief{Task: charter.Task}
+	root := scope{
+		host: host, charter: &charter, taken: map[string]int{},
+		brief: brief, overview: brief, leader: contracts.Leader, base: cmp.Or(charter.Against, charter.Base),
+	}
+	s := root
+	if !holdsSteps(charter.Flow) {
+		s = root.child(charter.Flow.Label())
+	}
+	w := s.run(charter.Flow, Work{commit: charter.Base})
+	if !w.failed() && charter.Edits(charter.Flow) {
+		w = root.verify(w)
+	}
+	if w.review == changedSinceReview {
+		root.announce("Some changes came after the last review.")
+	}
+	return w.ending()
+}
+
+func holdsSteps(step contracts.Step) bool {
+	return len(step.Children()) > 0 || step.Kind == contracts.BuilderReviewerStep
+}
+
+// run does one step of any kind. It is all that one pattern knows of another.
+func (s scope) run(step contracts.Step, w Work) Work {
+	if step.If != "" && !s.holds(step.If, w) {
+		return w
+	}
+	s = s.instructed(step.Task)
+	s.brief.Stance = cmp.Or(step.Stance, s.brief.Stance)
+	switch step.Kind {
+	case contracts.AgentStep:
+		return s.agent(step, w)
+	case contracts.CheckStep:
+		return s.checkStep(step, w)
+	case contracts.ApproveStep:
+		return s.approve(step.Text, w)
+	}
+	s.mark(contracts.StepRunning, "")
+	switch step.Kind {
+	case contracts.ChainStep:
+		w = s.chain(step, w)
+	case contracts.ParallelStep:
+		w = s.parallel(step, w)
+	case contracts.LeaderWorkerStep:
+		w = s.leaderWorker(step, w)
+	case contracts.ParallelDecisionStep:
+		w = s.parallelDecision(step, w)
+	case contracts.BuilderReviewerStep:
+		w = s.builderReviewer(step, w)
+	}
+	s.conclude(w)
+	return w
+}
+
+func (s scope) conclude(w Work) {
+	if w.failed() {
+		s.mark(contracts.StepFailed, string(w.failure.reason))
+	} else {
+		s.mark(contracts.StepDone, "")
+	}
+}
+
+// holds decides a step's `if`. A condition that cannot be decided lets the
+// step run, since skipping a review or a check in silence would be worse.
+func (s scope) holds(source string, w Work) bool {
+	condition, err := contracts.ParseCondition(source)
+	holds := false
+	if err == nil {
+		var changed []string
+		if condition.NeedsChanges() {
+			changed = s.changed(s.base, w.commit)
+		}
+		holds, err = condition.Holds(contracts.JSON(w.handOff), changed)
+	}
+	switch {
+	case err != nil:
+		s.announce("`if: " + source + "` could not be decided, so the step ran: " + contracts.FirstLine(err.Error()))
+	case !holds:
+		s.mark(contracts.StepSkipped, "if: "+source)
+	}
+	return holds || err != nil
+}
+
+func (s scope) changed(from, to contracts.Commit) []string {
+	return s.host.Git(contracts.GitOp{Step: s.id, Verb: contracts.Compare, Ours: from, Theirs: to}).Files
+}
+
+// agent is one call.
+func (s scope) agent(step contracts.Step, w Work) Work {
+	call := s.newCall(step.Agent, contracts.RoleWork, w)
+	call.Access, call.Schema, call.Brief.Previous = s.charter.Access(step), step.Schema, handedOver(w.handOff)
+	w, reply := s.call(call, w)
+	if !w.failed() {
+		w.handOff = contracts.Decode[contracts.HandOff](reply)
+		s.mark(contracts.StepDone, "")
+	}
+	return w
+}
+
+// approve waits for a person's yes.
+func (s scope) approve(text string, w Work) Work {
+	return s.persist(func() Work {
+		w := w
+		switch answer, cancelled := s.host.Ask(contracts.Question{Step: s.id, Kind: contracts.AskApproval, Text: text}); {
+		case cancelled:
+			w = w.with(s.cancelled())
+		case answer != contracts.Yes:
+			w = w.with(s.fail(contracts.Rejected, "a person said no to: "+text))
+		}
+		s.conclude(w)
+		return w
+	})
+}
+
+// givenTo is step with agent doing all of its work. Reviewers and judges stay as they are.
+func (s scope) givenTo(agent contracts.AgentName, step contracts.Step) contracts.Step {
+	if step.Kind == contracts.AgentStep {
+		if s.charter.Access(step) == contracts.Read {
+			step.Access = contracts.Read
+		}
+		step.Agent = agent
+	}
+	if step.Worker != nil {
+		step.Worker = new(s.givenTo(agent, *step.Worker))
+	}
+	step.Steps = slices.Clone(step.Steps)
+	for i, child := range step.Steps {
+		step.Steps[i] = s.givenTo(agent, child)
+	}
+	return step
+}

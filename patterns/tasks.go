@@ -1,0 +1,117 @@
+package patterns
+
+import (
+	"cmp"
+	"slices"
+
+	"convene/contracts"
+)
+
+// delegate starts each task as soon as those that it comes after are in.
+func (s scope) delegate(worker contracts.Step, plan contracts.Plan, planned Work) []part {
+	tasks := make([]part, len(plan.Tasks))
+	scopes := make([]scope, len(plan.Tasks))
+	for i, card := range plan.Tasks {
+		scopes[i], tasks[i].name = s.child(card.ID), card.ID
+		scopes[i].rescued = true
+		scopes[i].mark(contracts.StepPending, "")
+	}
+	futures := make([]Future, len(plan.Tasks))
+	for _, i := range plan.Order() {
+		var needs []Future
+		var before []part
+		for _, j := range plan.Needs(i) {
+			needs, before = append(needs, futures[j]), append(before, part{name: plan.Tasks[j].ID})
+		}
+		futures[i] = scopes[i].fork(func(s scope) Work {
+			for k, w := range s.waitAll(needs) {
+				before[k].Work = w
+			}
+			return s.task(worker, plan, i, planned, before)
+		})
+	}
+	for i, w := range s.waitAll(futures) {
+		tasks[i].Work = w
+	}
+	return tasks
+}
+
+// task does card i of the plan, from the contract's commit plus the tasks before it.
+func (s scope) task(worker contracts.Step, plan contracts.Plan, i int, planned Work, before []part) Work {
+	for _, p := range before {
+		if p.failed() {
+			s.mark(contracts.StepSkipped, "waits for "+p.name)
+			return planned.with(s.fail(contracts.AgentFailed, "it comes after "+p.name+", which was not finished"))
+		}
+	}
+	w := s.merge(Work{commit: planned.commit}, before)
+	if w.failed() {
+		s.conclude(w)
+		return w
+	}
+	w.handOff, w.editor = joint(before), nil
+
+	card := plan.Tasks[i]
+	claim := contracts.Claim{Owns: card.Owns}
+	for _, other := range slices.Concat(plan.Tasks[:i], plan.Tasks[i+1:]) {
+		claim.Others = append(claim.Others, other.Owns...)
+	}
+	s.card, s.base, s.solo = &card, w.commit, false
+	s.brief = contracts.Brief{Card: &card, Contract: &plan.Contract}
+	s.bounds = contracts.Bounds{Frozen: slices.Concat(s.bounds.Frozen, plan.Contract.Frozen), Claims: append(slices.Clip(s.bounds.Claims), claim)}
+	if card.Agent != "" {
+		worker = s.givenTo(card.Agent, worker)
+	}
+	if w = s.run(worker, w); w.failed() {
+		return w
+	}
+	if w = s.verify(w); w.failed() {
+		s.conclude(w)
+	}
+	return w
+}
+
+// gather merges the tasks, and has the leader do those that were set aside.
+func (s scope) gather(worker contracts.Step, plan contracts.Plan, planned Work, tasks []part) Work {
+	w := planned
+	var kept, tips []part
+	var leftovers []contracts.Leftover
+	var setAside, cancelled *failure
+	for i, task := range tasks {
+		if task.failed() && task.failure.reason.Retryable() {
+			if setAside = cmp.Or(setAside, task.failure); task.failure.cancelled {
+				cancelled = task.failure
+			}
+			leftovers = append(leftovers, contracts.Leftover{Card: plan.Tasks[i], Why: contracts.Clip(task.failure.detail, 2000)})
+			continue
+		}
+		w.failure, kept = cmp.Or(w.failure, task.failure), append(kept, task)
+		// A task holds the tasks before it, with their conflicts settled once already.
+		if !builtOn(plan, tasks, i) {
+			tips = append(tips, task)
+		}
+	}
+	w = s.merge(w, tips)
+	w.handOff = joint(kept)
+	if plan.Summary != "" {
+		w.handOff.Summary = plan.Summary + "\n\n" + w.handOff.Summary
+	}
+	if w.failed() || leftovers == nil {
+		return w
+	}
+	if cancelled != nil && !s.resumed(w.with(cancelled)) {
+		return w.with(cancelled)
+	}
+	s.brief.Leftovers = leftovers
+	return s.takeOver(worker, w, setAside, contracts.Count(len(leftovers), "task")+" that workers could not finish")
+}
+
+// builtOn reports whether a finished task came after task i.
+func builtOn(plan contracts.Plan, tasks []part, i int) bool {
+	for j, task := range tasks {
+		if !task.failed() && slices.Contains(plan.Tasks[j].After, plan.Tasks[i].ID) {
+			return true
+		}
+	}
+	return false
+}
