@@ -22,6 +22,7 @@ linters:
   settings:
     misspell:
       locale: UK
+      ignore-rules: [color, initialize, authorization] # in other people's names
 
     nolintlint:
       require-explanation: true

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -22,6 +23,21 @@ const (
 		unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR |
 		unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
 )
+
+// rights keeps those that this kernel knows. Before Linux 6.2 truncate(2) is
+// beyond Landlock, but a fence that stops every other write still beats none.
+func rights(wanted uint64) uint64 {
+	const knowsTruncation = 3
+	if abi() < knowsTruncation {
+		return wanted &^ unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	}
+	return wanted
+}
+
+var abi = sync.OnceValue(func() uintptr {
+	version, _, _ := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	return version
+})
 
 func startFenced(cmd *exec.Cmd, writable []string) error { return fenced(writable, cmd.Start) }
 
@@ -86,7 +102,7 @@ func restrictThread(writable []string) error {
 }
 
 func newRuleset() (int, error) {
-	attr := unix.LandlockRulesetAttr{Handled_access_fs: folderWrites}
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: rights(folderWrites)}
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	switch errno {
 	case 0:
@@ -96,7 +112,7 @@ func newRuleset() (int, error) {
 	case unix.EOPNOTSUPP:
 		return 0, errors.New("this kernel was booted with Landlock off")
 	case unix.EINVAL:
-		return 0, errors.New("this kernel's Landlock cannot refuse truncation, which needs Linux 6.2")
+		return 0, errors.New("this kernel's Landlock would stop files from being moved; a fence needs Linux 5.19")
 	}
 	return 0, fmt.Errorf("create Landlock ruleset: %w", errno)
 }
@@ -112,9 +128,9 @@ func allow(ruleset int, path string) error {
 		return err
 	}
 	// A folder's rights on a file are an error, not a surplus.
-	rule := unix.LandlockPathBeneathAttr{Allowed_access: fileWrites, Parent_fd: int32(fd)}
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights(fileWrites), Parent_fd: int32(fd)}
 	if stat.Mode&unix.S_IFMT == unix.S_IFDIR {
-		rule.Allowed_access = folderWrites
+		rule.Allowed_access = rights(folderWrites)
 	}
 	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(ruleset),
 		unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)

@@ -1,0 +1,117 @@
+// Package agents knows each agent CLI: its command line, and what its output means.
+package agents
+
+import (
+	"os/exec"
+	"slices"
+
+	"convene/contracts"
+	"convene/worker/process"
+)
+
+// Driver is all that convene knows about one CLI.
+type Driver struct {
+	CLI contracts.CLI
+	// Program is its usual name on PATH; "" if the agent's `command` must give it.
+	Program string
+	// Install is the command that installs it.
+	Install string
+	// Streams says that it reports progress, so that silence means a stall.
+	Streams bool
+	// Unread are the project's instruction files that it does not load by itself.
+	Unread []string
+	// Profile reads the user's own settings for it, and changes nothing.
+	Profile func(contracts.Agent, Env) Profile
+	// Start gives the command for one launch, and the listener that fills turn in from its output.
+	Start func(Request, *Turn) (Invocation, error)
+}
+
+// drivers is in order of preference, for a project that names no CLI.
+var drivers = []Driver{
+	claude,
+	plain,
+}
+
+// Find gives a CLI's driver.
+func Find(cli contracts.CLI) (Driver, bool) {
+	i := slices.IndexFunc(drivers, func(d Driver) bool { return d.CLI == cli })
+	return drivers[max(i, 0)], i >= 0
+}
+
+// All lists the drivers.
+func All() []Driver { return slices.Clone(drivers) }
+
+// Installed gives the first CLI that is on PATH, or "".
+func Installed() contracts.CLI {
+	for _, d := range drivers {
+		if _, err := exec.LookPath(d.Program); err == nil {
+			return d.CLI
+		}
+	}
+	return ""
+}
+
+// Profile is how the user has set a CLI up.
+type Profile struct {
+	Login, Endpoint string
+	Subscription    bool
+	CostKnown       bool
+	// Secrets are the secret-looking variables that it needs. A name may end in *.
+	Secrets []string
+	// Settings are values from its own files, by name. Those that look secret are masked.
+	Settings Env
+	// State is where it must be able to write, inside the fence. A folder ends in /, and is made if it is missing.
+	State []string
+}
+
+// ProfileOf reads how the user has set up an agent's CLI.
+func ProfileOf(agent contracts.Agent) Profile {
+	driver, known := Find(agent.CLI)
+	if !known {
+		return Profile{}
+	}
+	return driver.Profile(agent, Environ().With(agent.Env))
+}
+
+// Request is one launch of an agent.
+type Request struct {
+	Agent  contracts.Agent
+	Access contracts.Access
+	Env    Env
+	// Root is the workspace, and Dir the folder in it where the agent starts.
+	Root, Dir string
+	// Scratch is a folder for this launch's own files. The brief's attachments are there.
+	Scratch string
+	Schema  *contracts.Schema
+	// Conversation, if it has an ID, is continued.
+	Conversation contracts.Conversation
+	// Allowance is what is left of the budget, if one applies.
+	Allowance *float64
+	// Fenced says that convene's fence is up. OwnSandbox asks for the CLI's own, because this system has no fence.
+	Fenced, OwnSandbox bool
+}
+
+// Invocation is how to run one launch. The brief comes on stdin.
+type Invocation struct {
+	// Args follow the program, and the agent's own `args` follow them.
+	Args []string
+	// Env is laid over the request's.
+	Env      Env
+	MaxLine  int
+	Listener Listener
+}
+
+// Listener reads one launch's output.
+type Listener interface {
+	// Hear takes a line of stdout, or a piece of a very long one.
+	Hear(line []byte, ends bool) Heard
+	// Close settles the turn, once the process is gone.
+	Close(exit process.Exit, stderr string)
+}
+
+// Heard is what a line meant.
+type Heard struct {
+	Pulse process.Pulse
+	// Fragment marks a line that holds part of a text. It is not kept, since a secret cut in two cannot be masked.
+	Fragment bool
+}

@@ -1,0 +1,133 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"convene/contracts"
+	"convene/worker/process"
+	"convene/worker/workspace"
+)
+
+// Job is one launch of an attempt.
+type Job struct {
+	Call   contracts.Call
+	Number int // of the attempt, in its step
+	// Relaunch says that the attempt was suspended or interrupted, and goes on from the files it left.
+	Relaunch  bool
+	Allowance *float64
+	BaseFault *contracts.CheckRun
+	// Said is a person's answer, when the agent is the human.
+	Said *string
+}
+
+// Report is how a launch ended.
+type Report struct {
+	Reply contracts.Reply
+	// Suspended says that the attempt is not over: it was stopped, or held by Hold.
+	Suspended bool
+	Hold      *contracts.Hold
+	// Lent is where a person may do the work.
+	Lent string
+}
+
+// attempt is a job in its workspace.
+type attempt struct {
+	*Worker
+	Job
+	agent     contracts.Agent
+	ws        *workspace.Workspace
+	sink      Sink
+	ref       workspace.Ref
+	marker    process.Marker
+	briefSize int
+}
+
+// Attempt launches an agent, and saves the files that it leaves however it ends. An error is the machine's.
+func (w *Worker) Attempt(ctx context.Context, job Job, sink Sink) (report Report, err error) {
+	a := &attempt{
+		Worker: w, Job: job, agent: w.Agents[job.Call.Agent], sink: sink, marker: process.NewMarker(),
+		ref: workspace.RunRef(w.Charter.Run, fmt.Sprintf("%s.%d", job.Call.Step, job.Number)),
+	}
+	files, err := a.startingFiles()
+	if err != nil {
+		return Report{}, err
+	}
+	if a.ws, err = w.work.Take(job.Call.Conversation.Workspace, files); err != nil {
+		return Report{}, err
+	}
+	defer func() {
+		var keptFor contracts.StepID
+		if report.Reply.Conversation.ID != "" {
+			keptFor = job.Call.Step
+		}
+		w.work.Give(a.ws, keptFor)
+	}()
+	if err := a.enter(files); err != nil {
+		return Report{}, err
+	}
+	if job.Call.Agent == contracts.Human && job.Said == nil {
+		_, err := a.brief(false)
+		return Report{Suspended: true, Lent: a.dir()}, err
+	}
+	if report, err = a.converse(ctx); err != nil {
+		a.ws.Discard()
+		return Report{}, err // the lease stays, so that a resume saves the files
+	}
+	if err := a.save(&report); err != nil {
+		return Report{}, fmt.Errorf("save the files of %s: %w", job.Call.Step, err)
+	}
+	return report, a.ws.Sign(workspace.Lease{})
+}
+
+func (a *attempt) startingFiles() (contracts.Commit, error) {
+	if !a.Relaunch {
+		return a.Call.Files, nil
+	}
+	err := a.salvage(a.work, func(lease workspace.Lease) bool { return lease.Ref == a.ref })
+	left, _ := a.Repo.Resolve(string(a.ref))
+	return cmp.Or(left, a.Call.Files), err
+}
+
+func (a *attempt) enter(files contracts.Commit) error {
+	if err := a.ws.Point(files); err != nil {
+		return err
+	}
+	lease := workspace.Lease{Run: a.Charter.Run, Marker: a.marker, From: files}
+	if a.Call.Access != contracts.Read || a.Call.Agent == contracts.Human {
+		lease.Ref, lease.Lent = a.ref, a.Call.Agent == contracts.Human
+	}
+	return errors.Join(os.MkdirAll(a.dir(), 0o755), os.MkdirAll(a.scratch(), 0o700), a.ws.Sign(lease))
+}
+
+// dir is where the agent starts.
+func (a *attempt) dir() string { return filepath.Join(a.ws.Dir, a.Charter.Folder) }
+
+func (a *attempt) scratch() string { return filepath.Join(a.ws.Temp, "convene") }
+
+// brief writes out the brief, and logs it.
+func (a *attempt) brief(followUp bool) (string, error) {
+	attached := 0
+	brief, err := a.Call.Render(contracts.Setting{
+		Persona: a.agent.Role, Folder: a.Charter.Folder, Guides: a.guides(), Checks: a.Checks, Protect: a.Protect,
+		BaseFault: a.BaseFault, Interrupted: a.Relaunch, FollowUp: followUp,
+		ReadDiff: func(diff contracts.Diff) (string, error) {
+			var patch strings.Builder
+			err := a.Repo.Diff(&patch, diff.From, diff.To, false)
+			return strings.ToValidUTF8(patch.String(), "\uFFFD"), err
+		},
+		Attach: func(text string) (string, error) {
+			attached++
+			path := filepath.Join(a.scratch(), fmt.Sprintf("material-%d.txt", attached))
+			return path, os.WriteFile(path, []byte(text), 0o600)
+		},
+	})
+	a.briefSize = len(brief)
+	a.sink.Activity(contracts.Activity{Kind: contracts.Received, Text: a.Masker.Mask(brief)})
+	return brief, err
+}

@@ -1,0 +1,70 @@
+package worker
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"convene/worker/process"
+	"convene/worker/workspace"
+)
+
+// caches are where the usual tools write, under the home folder. One that ends in / is made if it is missing.
+var caches = []string{
+	".cache/", "go/pkg/", ".npm/", "Library/Caches", ".yarn/berry", ".bun/install/cache", ".local/share/pnpm/store", "Library/pnpm/store",
+	".cargo/registry", ".cargo/git", ".cargo/.package-cache", ".cargo/.package-cache-mutate", ".cargo/.global-cache",
+	".local/share/uv/python", ".config/go/telemetry",
+}
+
+// cacheVariables move them.
+var cacheVariables = []string{
+	"XDG_CACHE_HOME", "GOCACHE", "GOMODCACHE", "GOTMPDIR", "npm_config_cache", "YARN_CACHE_FOLDER", "CARGO_TARGET_DIR",
+	"PIP_CACHE_DIR", "UV_CACHE_DIR", "POETRY_CACHE_DIR", "TMPDIR",
+}
+
+// fence lets a process write to its workspace, to its CLI's state, and to the places that all may write to.
+func (w *Worker) fence(ws *workspace.Workspace, state []string) *process.Fence {
+	return &process.Fence{Writable: slices.Concat([]string{ws.Dir, ws.Temp}, w.grant(state), w.shared())}
+}
+
+func (w *Worker) sharedPlaces() []string {
+	places := []string{"/tmp", "/var/tmp"}
+	for _, cache := range caches {
+		places = append(places, w.env["HOME"]+"/"+cache)
+	}
+	for _, name := range cacheVariables {
+		if dir := w.env[name]; dir != "" {
+			places = append(places, dir+"/")
+		}
+	}
+	for _, place := range w.Settings.Writable {
+		places = append(places, place+"/")
+	}
+	return w.grant(places)
+}
+
+// grant gives the places that are safe to open, and makes those that are
+// missing, since the fence can name only what exists. It can only allow, too,
+// so a folder that holds something guarded is left out whole.
+func (w *Worker) grant(places []string) []string {
+	var granted []string
+	for _, place := range places {
+		if !filepath.IsAbs(place) || w.Guards(place) {
+			continue
+		}
+		if strings.HasSuffix(place, "/") {
+			_ = os.MkdirAll(place, 0o700) // where that fails, the tool could not write either
+		}
+		granted = append(granted, filepath.Clean(place))
+	}
+	return granted
+}
+
+// Guards reports whether writing to place would reach the checkout, its git directory or the workspaces.
+func (s Setup) Guards(place string) bool {
+	place = workspace.Resolved(place)
+	return slices.ContainsFunc(s.Repo.Guarded(), func(guarded string) bool {
+		return workspace.Holds(place, guarded) || workspace.Holds(guarded, place)
+	})
+}

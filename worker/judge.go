@@ -1,0 +1,109 @@
+package worker
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"convene/contracts"
+	"convene/worker/agents"
+	"convene/worker/process"
+)
+
+func (a *attempt) timeout() time.Duration { return cmp.Or(a.agent.Timeout, a.Limits.Timeout) }
+
+// judge says how the launch ended, from the CLI's events and exit status.
+func (l *launch) judge() Report {
+	var report Report
+	switch fault := l.turn.Fault; {
+	case l.turn.Finished:
+		report = l.read(l.turn.Message, l.agent.CLI == contracts.Plain)
+	case fault != nil:
+		report = l.faulted(*fault)
+	case l.exit.Stop == process.Cancelled:
+		report.Suspended = true
+	case l.exit.Stop == process.TimedOut:
+		report = l.failure(contracts.TimedOut, fmt.Sprintf("it was stopped after %s", contracts.Span(l.timeout()))+l.lastWords())
+	case l.exit.Stop == process.Idled:
+		report = l.failure(contracts.Idled, fmt.Sprintf("it made no progress for %s", contracts.Span(l.Limits.Idle))+l.lastWords())
+	case l.exit.Signal != "":
+		report = l.failure(contracts.Crashed, "it died by a signal: "+l.exit.Signal+l.lastWords())
+	default:
+		report = l.failure(contracts.Crashed, fmt.Sprintf("it exited with %d and no answer", l.exit.Code)+l.lastWords())
+	}
+	reply := &report.Reply
+	reply.Agent, reply.Usage, reply.Conversation = l.agent.Name, l.turn.Usage.At(l.agent.Price), l.conversation()
+	reply.BriefSize = l.briefSize
+	for _, denial := range l.turn.Denied[:min(len(l.turn.Denied), 5)] {
+		reply.Denied = append(reply.Denied, l.clip(denial, 300))
+	}
+	return report
+}
+
+func (l *launch) faulted(fault agents.Fault) Report {
+	detail := l.clip(strings.TrimSpace(fault.Detail), 1500)
+	hold := func(reason contracts.Reason) Report {
+		return Report{Suspended: true, Hold: &contracts.Hold{Reason: reason, Detail: fmt.Sprintf("%s: %s", l.agent.CLI, detail), Until: fault.Until}}
+	}
+	switch fault.Class {
+	case agents.Login:
+		return hold(contracts.NoLogin)
+	case agents.RateLimit:
+		return hold(contracts.UsageLimit)
+	case agents.BudgetSpent:
+		return hold(contracts.OverBudget)
+	case agents.ContextFull:
+		return l.failure(contracts.Overflowed, "the conversation outgrew the model's context, so it starts afresh"+l.lastWords())
+	case agents.BadAnswer:
+		return l.failure(contracts.Invalid, detail)
+	default:
+		return l.failure(contracts.Crashed, detail)
+	}
+}
+
+func (l *launch) lastWords() (words string) {
+	if output := l.output.String(); output != "" {
+		words += "\nIts last output:\n" + output
+	}
+	if stderr := l.stderr.String(); stderr != "" {
+		words += "\nThe end of stderr:\n" + stderr
+	}
+	return words
+}
+
+func (a *attempt) failure(kind contracts.SetbackKind, detail string) Report {
+	return Report{Reply: contracts.Reply{Agent: a.Call.Agent, Setback: &contracts.Setback{Kind: kind, Detail: detail}}}
+}
+
+// read takes the answer from a final message. With prose, words alone count as work done.
+func (a *attempt) read(message string, prose bool) Report {
+	message = a.Masker.Mask(message)
+	answer, err := a.Call.ReadAnswer(message)
+	if errors.Is(err, contracts.ErrNoAnswer) && prose && a.Call.Role.HandsOff() && a.Call.Schema == nil {
+		size := contracts.MaxAnswer // a reader's words are its work
+		if a.Call.Access != contracts.Read {
+			size = contracts.MaxInline / 2
+		}
+		answer, err = contracts.JSON(contracts.HandOff{Status: contracts.WorkDone, Summary: contracts.Tail(strings.TrimSpace(message), size)}), nil
+	}
+	if err != nil {
+		return a.failure(contracts.Invalid, err.Error())
+	}
+	return Report{Reply: contracts.Reply{Agent: a.Call.Agent, Answer: answer}}
+}
+
+// judgePerson takes a person's word that the job is done, even with no file changed.
+func (a *attempt) judgePerson(said string) Report {
+	report := a.read(said, true)
+	if report.Reply.Setback == nil && a.Call.Role.HandsOff() {
+		if handOff := contracts.Decode[contracts.HandOff](report.Reply); handOff.Status == contracts.WorkDone {
+			if _, edited := a.Repo.Resolve(string(a.ref)); !edited {
+				handOff.Status = contracts.WorkUnchanged
+				report.Reply.Answer = contracts.JSON(handOff)
+			}
+		}
+	}
+	return report
+}

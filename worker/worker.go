@@ -1,0 +1,121 @@
+// Package worker carries out one effect at a time on this machine: an attempt
+// or a check, in a workspace, under the fence, with its files saved.
+package worker
+
+import (
+	"errors"
+	"io"
+	"os"
+	"sync"
+
+	"convene/contracts"
+	"convene/worker/agents"
+	"convene/worker/workspace"
+)
+
+// Setup is what a run's attempts and checks have in common.
+type Setup struct {
+	Repo     *workspace.Repo
+	Charter  contracts.Charter
+	Agents   map[contracts.AgentName]contracts.Agent
+	Limits   contracts.Limits
+	Settings contracts.WorkspaceSettings
+	Protect  contracts.Globs
+	// ConfigDir is where the config's own commands run, relative to the project.
+	ConfigDir string
+	// Checks are the project's. With Detect, they are looked for again on each commit.
+	Checks []contracts.Command
+	Detect bool
+	// Fenced says that the fence is both wanted and possible.
+	Fenced bool
+	Masker Masker
+}
+
+// Masker knows the run's secrets.
+type Masker interface {
+	Mask(text string) string
+	Finds(io.Reader) bool
+}
+
+// Sink is told what an attempt or a check does, as it happens. All that it gets is masked.
+type Sink interface {
+	Activity(contracts.Activity)
+	// Stream gets a line of the CLI's own output.
+	Stream(line string)
+	// Wants reports whether there is room for more of the stream.
+	Wants() bool
+	Progress(contracts.Progress)
+}
+
+// Worker is safe for many attempts at once.
+type Worker struct {
+	Setup
+	env      agents.Env
+	work     *workspace.Pool
+	checking *workspace.Pool
+	shared   func() []string // the places that every fence opens
+	links    sync.Map
+	// turn lets one check run at a time, and guards verdicts.
+	turn     chan struct{}
+	verdicts map[string][]contracts.CheckRun
+}
+
+// New makes a worker. It touches no workspace until one is needed.
+func New(setup Setup) *Worker {
+	w := &Worker{
+		Setup: setup, env: agents.Environ(),
+		work: setup.Repo.Pool(workspace.ForAgents), checking: setup.Repo.Pool(workspace.ForChecks),
+		turn: make(chan struct{}, 1), verdicts: map[string][]contracts.CheckRun{},
+	}
+	w.shared = sync.OnceValue(w.sharedPlaces)
+	return w
+}
+
+// Recover ends whatever an earlier process of this run left running, and saves its files.
+func (w *Worker) Recover() error {
+	ours := func(lease workspace.Lease) bool { return lease.Run == w.Charter.Run && !lease.Lent }
+	return errors.Join(w.Repo.Unlock(w.Charter.Run), w.salvage(w.work, ours), w.salvage(w.checking, ours))
+}
+
+func (w *Worker) salvage(pool *workspace.Pool, matches func(workspace.Lease) bool) error {
+	abandoned, err := pool.Abandoned(matches)
+	for _, ws := range abandoned {
+		err = errors.Join(err, ws.Salvage(w.holdsSecret))
+		pool.Give(ws, "")
+	}
+	return err
+}
+
+// Forget says that a step is over, so that no conversation will go on in its workspace.
+func (w *Worker) Forget(step contracts.StepID) { w.work.Forget(step) }
+
+// Close lets other runs have the workspaces.
+func (w *Worker) Close() {
+	w.work.Close()
+	w.checking.Close()
+}
+
+// Git does a pattern's git work.
+func (w *Worker) Git(op contracts.GitOp) (contracts.GitResult, error) {
+	if op.Verb == contracts.Compare {
+		deltas, err := w.Repo.Compare(op.Ours, op.Theirs)
+		return contracts.GitResult{Files: deltas.Paths()}, err
+	}
+	merged, conflicts, err := w.Repo.Merge(op.Ours, op.Theirs, contracts.Inert(op.Message))
+	if err == nil && merged != op.Ours && merged != op.Theirs {
+		err = w.Repo.Keep(workspace.RunRef(w.Charter.Run, "merge-"+merged.Short()), merged)
+	}
+	return contracts.GitResult{Commit: merged, Files: conflicts}, err
+}
+
+func (w *Worker) holdsSecret(path string) bool {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false // git will say so
+	}
+	defer file.Close()
+	return w.Masker.Finds(file)
+}

@@ -1,0 +1,108 @@
+package workspace
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+
+	"convene/contracts"
+)
+
+// Base is the user's files as a commit.
+type Base struct {
+	Commit      contracts.Commit
+	Uncommitted bool     // Commit is a new one, holding what the user had not committed
+	LeftOut     []string // untracked secrets and repositories
+}
+
+// Capture commits the files as the user sees them, without touching them, the index or HEAD.
+func (r *Repo) Capture() (Base, error) {
+	view, remove, err := r.userView()
+	if err != nil {
+		return Base{}, err
+	}
+	defer remove()
+	tree, leftOut, err := view.capture()
+	if err != nil {
+		return Base{}, err
+	}
+	base := Base{LeftOut: leftOut}
+	head, born := r.Resolve("HEAD")
+	if !born {
+		base.Uncommitted = r.IsRepo
+		base.Commit, err = r.commit(tree, "Uncommitted changes from before the run")
+		return base, err
+	}
+	if headTree, err := r.Tree(head); err != nil || headTree == tree {
+		base.Commit = head
+		return base, err
+	}
+	base.Uncommitted = true
+	base.Commit, err = r.commit(tree, "Uncommitted changes from before the run", head)
+	return base, err
+}
+
+// userView is the user's checkout, under the user's settings, with a copy of the user's index.
+func (r *Repo) userView() (tree, func(), error) {
+	g, index, remove, err := r.scratchIndex(r.user.withConfig("core.sparseCheckout=false", "index.sparse=false"))
+	if err != nil {
+		return tree{}, nil, err
+	}
+	if err := copyIndex(filepath.Join(r.gitDir, "index"), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		remove()
+		return tree{}, nil, err
+	}
+	return tree{git: g, litter: r.litterFile()}, remove, nil
+}
+
+// copyIndex keeps the time too, by which git knows which files may have changed unseen.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	content, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(to, content, 0o600), os.Chtimes(to, time.Time{}, info.ModTime()))
+}
+
+func (t tree) capture() (tree string, leftOut []string, err error) {
+	e, err := t.edits(nil)
+	if err != nil {
+		return "", nil, err
+	}
+	e.added = slices.DeleteFunc(e.added, func(file string) bool {
+		secret := looksSecret(t.dir, file)
+		if secret {
+			leftOut = append(leftOut, file)
+		}
+		return secret
+	})
+	tree, err = t.stage(e)
+	return tree, append(leftOut, e.repos...), err
+}
+
+var (
+	secretName = regexp.MustCompile(`(?i)^(\.env(\..+)?|.+\.env|\.envrc|\.netrc|\.pgpass|\.pypirc|\.git-credentials|\.?credentials(\.json|\.ya?ml|\.toml)?|\.?secrets?\.(json|ya?ml|toml)|id_(rsa|dsa|ecdsa|ed25519)|.+\.(key|p12|pfx|jks|keystore|ppk|tfstate))$`)
+	sampleName = regexp.MustCompile(`(?i)\.(example|sample|template|dist|defaults?)$`)
+	secretText = regexp.MustCompile(`(?m)^-----BEGIN [A-Z ]*PRIVATE KEY|"private_key":\s*"-----BEGIN|^//\S+:_authToken=[^$]`)
+)
+
+// looksSecret judges a file by its name and by how it begins.
+func looksSecret(dir, file string) bool {
+	if name := path.Base(file); secretName.MatchString(name) && !sampleName.MatchString(name) {
+		return true
+	}
+	if info, err := os.Lstat(filepath.Join(dir, file)); err != nil || !info.Mode().IsRegular() || info.Size() > 32<<10 {
+		return false
+	}
+	content, _ := os.ReadFile(filepath.Join(dir, file))
+	return secretText.Match(content)
+}

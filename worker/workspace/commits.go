@@ -1,0 +1,159 @@
+package workspace
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"convene/contracts"
+)
+
+// Delta is one file's difference between two trees.
+type Delta struct {
+	Path           string
+	Added, Deleted int
+	// Old and New are the file's mode and object, as update-index takes them.
+	Old, New string
+}
+
+// Existed reports whether the file was there before.
+func (d Delta) Existed() bool { return !strings.HasPrefix(d.Old, "000000") }
+
+// Deltas are the differences between two trees.
+type Deltas []Delta
+
+// Paths lists the files that differ.
+func (ds Deltas) Paths() []string {
+	var paths []string
+	for _, d := range ds {
+		paths = append(paths, d.Path)
+	}
+	return paths
+}
+
+// Change is the size of the difference.
+func (ds Deltas) Change() contracts.Change {
+	change := contracts.Change{Files: len(ds)}
+	for _, d := range ds {
+		change.Added += d.Added
+		change.Deleted += d.Deleted
+	}
+	return change
+}
+
+// Compare lists what differs between two commits or trees.
+func (r *Repo) Compare(from, to contracts.Commit) (Deltas, error) {
+	if from == to {
+		return nil, nil
+	}
+	fields, err := r.store.list("diff-tree", "-r", "-z", "--raw", "--numstat", "--no-renames", string(from), string(to))
+	// Two fields for each file's raw record, then one for each file's counts.
+	deltas := make(Deltas, len(fields)/3)
+	for i := range deltas {
+		raw := strings.Fields(strings.TrimPrefix(fields[2*i], ":"))
+		counts := strings.SplitN(fields[2*len(deltas)+i], "\t", 3)
+		added, _ := strconv.Atoi(counts[0]) // "-" for a binary file
+		deleted, _ := strconv.Atoi(counts[1])
+		deltas[i] = Delta{Path: fields[2*i+1], Added: added, Deleted: deleted, Old: raw[0] + " " + raw[2], New: raw[1] + " " + raw[3]}
+	}
+	return deltas, err
+}
+
+// Diff writes the patch between two commits. With binary, `git apply` can use all of it.
+func (r *Repo) Diff(out io.Writer, from, to contracts.Commit, binary bool) error {
+	args := []string{"diff-tree", "-r", "-p", "-M", string(from), string(to)}
+	if binary {
+		args = append(args, "--binary")
+	}
+	return r.store.stream(nil, out, args...)
+}
+
+// List names what is in one folder of a commit, if it has that folder.
+func (r *Repo) List(commit contracts.Commit, dir string) []string {
+	names, _ := r.store.list("ls-tree", "-z", "--name-only", string(commit)+":"+dir)
+	return names
+}
+
+// Read gives one file of a commit, or "" if it has none.
+func (r *Repo) Read(commit contracts.Commit, path string) string {
+	content, _ := r.store.run("cat-file", "blob", string(commit)+":"+path)
+	return content
+}
+
+// Mentions reports whether any file of a commit holds text.
+func (r *Repo) Mentions(commit contracts.Commit, text string) bool {
+	_, err := r.store.feed(text, "grep", "-q", "-F", "-f", "-", string(commit))
+	return err == nil
+}
+
+func (r *Repo) commit(tree, message string, parents ...contracts.Commit) (contracts.Commit, error) {
+	args := []string{"commit-tree", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", string(parent))
+	}
+	commit, err := r.store.feed(strings.ReplaceAll(message, "\x00", "")+"\n", args...)
+	return contracts.Commit(commit), err
+}
+
+// Merge merges two commits, and lists the files that it had to leave with conflicts.
+func (r *Repo) Merge(ours, theirs contracts.Commit, message string) (contracts.Commit, []string, error) {
+	switch base, err := r.store.run("merge-base", string(ours), string(theirs)); {
+	case err != nil:
+		return "", nil, err
+	case base == string(ours):
+		return theirs, nil, nil
+	case base == string(theirs):
+		return ours, nil, nil
+	}
+	tree, conflicts, err := r.mergeTree(ours, theirs)
+	if err != nil {
+		return "", nil, err
+	}
+	merged, err := r.commit(tree, message, ours, theirs)
+	return merged, conflicts, err
+}
+
+func (r *Repo) mergeTree(ours, theirs contracts.Commit) (tree string, conflicts []string, err error) {
+	// Git would otherwise stop at a file added to a folder that the other side renamed.
+	fields, err := r.store.withConfig("merge.directoryRenames=false").list("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", string(ours), string(theirs))
+	if err != nil && (!saidNo(err) || len(fields) < 2) {
+		return "", nil, err
+	}
+	return fields[0], fields[1:], nil
+}
+
+// Revert makes a commit like commit, on the given parents, but with the old side of each delta.
+func (r *Repo) Revert(commit contracts.Commit, deltas Deltas, message string, parents ...contracts.Commit) (contracts.Commit, error) {
+	g, _, remove, err := r.scratchIndex(r.store)
+	if err != nil {
+		return "", err
+	}
+	defer remove()
+	var entries strings.Builder
+	for _, d := range deltas {
+		fmt.Fprintf(&entries, "%s\t%s\x00", d.Old, d.Path)
+	}
+	if err := g.do("read-tree", string(commit)); err != nil {
+		return "", err
+	}
+	if _, err := g.feed(entries.String(), "update-index", "-z", "--index-info"); err != nil {
+		return "", err
+	}
+	tree, err := g.run("write-tree")
+	if err != nil {
+		return "", err
+	}
+	return r.commit(tree, message, parents...)
+}
+
+// Blob stores a file's content, and gives it in the form of Delta.Old.
+func (r *Repo) Blob(content string) (string, error) {
+	blob, err := r.store.feed(content, "hash-object", "-w", "--stdin")
+	return "100644 " + blob, err
+}
+
+// Tree names the files of a commit: two commits with the same files have the same tree.
+func (r *Repo) Tree(commit contracts.Commit) (string, error) {
+	return r.store.run("rev-parse", string(commit)+"^{tree}")
+}

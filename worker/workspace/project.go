@@ -1,0 +1,105 @@
+package workspace
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// RecordsDir is the folder of a project in which convene keeps its runs.
+const RecordsDir = ".convene"
+
+// Project is the user's checkout: a git repository's root, or a plain folder.
+type Project struct {
+	Root string
+	// Folder is where convene was started, relative to Root; "" for Root itself.
+	Folder string
+	// IsRepo is false for a plain folder, whose commits convene keeps in its own records.
+	IsRepo bool
+
+	gitDir, commonDir string
+}
+
+// Find gives the project that holds dir. It writes nothing.
+func Find(dir string) (Project, error) {
+	dir, err := realPath(dir)
+	if err != nil {
+		return Project{}, err
+	}
+	out, err := git{dir: dir, env: userEnv()}.run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix")
+	if failure, ok := errors.AsType[*gitError](err); ok && strings.Contains(failure.stderr, "not a git repository (or any") {
+		own := filepath.Join(dir, RecordsDir, "repo.git")
+		return Project{Root: dir, gitDir: own, commonDir: own}, nil
+	}
+	if err != nil {
+		_, tooOld := GitVersion()
+		return Project{}, cmp.Or(tooOld, err)
+	}
+	paths := strings.Split(out, "\n")
+	if len(paths) != 4 {
+		_, tooOld := GitVersion()
+		return Project{}, cmp.Or(tooOld, fmt.Errorf("the path of %q holds a line break: rename it", dir))
+	}
+	return Project{Root: paths[0], gitDir: paths[1], commonDir: paths[2], Folder: strings.TrimSuffix(paths[3], "/"), IsRepo: true}, nil
+}
+
+func realPath(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+// Resolved gives path with its links followed, as far as it exists.
+func Resolved(path string) string {
+	if resolved, err := realPath(path); err == nil || path == filepath.Dir(path) {
+		return cmp.Or(resolved, path)
+	}
+	return filepath.Join(Resolved(filepath.Dir(path)), filepath.Base(path))
+}
+
+// Holds reports whether path is dir, or lies inside it.
+func Holds(dir, path string) bool {
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
+}
+
+// Init makes dir a repository, with its files as the first commit.
+func Init(dir string) error {
+	g := git{dir: dir, env: userEnv()}.withEnv("GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1").withConfig("user.name=convene", "user.email=convene@localhost")
+	return cmp.Or(g.do("init", "-q", "-b", "main"), g.do("add", "-A"), g.do("commit", "-q", "-m", "Start"))
+}
+
+// Records is the project's .convene folder.
+func (p Project) Records() string { return filepath.Join(p.Root, RecordsDir) }
+
+// MakeRecords creates the records' folder, private and ignored by git.
+func (p Project) MakeRecords() error {
+	if err := os.MkdirAll(p.Records(), 0o700); err != nil {
+		return err
+	}
+	return ensureFile(filepath.Join(p.Records(), ".gitignore"), "*\n")
+}
+
+// Home is $CONVENE_HOME, where the workspaces of all projects live.
+func Home() (string, error) {
+	home := os.Getenv("CONVENE_HOME")
+	if home == "" {
+		user, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("%w: set CONVENE_HOME to a folder for workspaces", err)
+		}
+		home = filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(user, ".local", "state")), "convene")
+	}
+	home, err := filepath.Abs(home)
+	return Resolved(home), err
+}
+
+// id tells projects apart under Home. It is short because TMPDIR lies below it, and a socket's path has 108 bytes.
+func (p Project) id() string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(p.Root+"\x00"+p.commonDir)))[:10]
+}

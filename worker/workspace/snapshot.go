@@ -1,0 +1,105 @@
+package workspace
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"convene/contracts"
+)
+
+// Snapshot is a workspace's files, stored but not yet committed.
+type Snapshot struct {
+	tree string
+	// Deltas are the changes from the commit that the snapshot was compared with.
+	Deltas Deltas
+	// Withheld are changed files that were not stored.
+	Withheld []string
+}
+
+// Snapshot stores the files, and compares them with since. It stores no file that withhold picks.
+func (w *Workspace) Snapshot(since contracts.Commit, withhold func(path string) bool) (Snapshot, error) {
+	at := w.at
+	w.at = ""
+	snapshot, err := w.snapshot(at, since, withhold)
+	if err != nil {
+		openUp(w.Dir) // an agent may have made a file unreadable
+		snapshot, err = w.snapshot("", since, withhold)
+	}
+	return snapshot, err
+}
+
+func (w *Workspace) snapshot(at, since contracts.Commit, withhold func(string) bool) (s Snapshot, err error) {
+	e, err := w.edits()
+	if err != nil {
+		return s, err
+	}
+	if e.none() && at == since {
+		w.at = at
+		return Snapshot{tree: string(since) + "^{tree}"}, nil
+	}
+	held := func(file string) bool {
+		if !withhold(filepath.Join(w.Dir, file)) {
+			return false
+		}
+		s.Withheld = append(s.Withheld, file)
+		return true
+	}
+	e.added, e.changed = slices.DeleteFunc(e.added, held), slices.DeleteFunc(e.changed, held)
+	if s.tree, err = w.files.stage(e); err != nil {
+		return s, err
+	}
+	s.Deltas, err = w.repo.Compare(since, contracts.Commit(s.tree))
+	return s, err
+}
+
+// edits lists the changed files, among them those in repositories that an agent made.
+func (w *Workspace) edits() (edits, error) {
+	if err := os.MkdirAll(w.Dir, 0o755); err != nil {
+		return edits{}, err
+	}
+	for {
+		e, err := w.files.edits(nil)
+		if err != nil || len(e.repos) == 0 {
+			return e, err
+		}
+		for _, repo := range e.repos {
+			if err := RemoveAll(filepath.Join(w.Dir, repo, ".git")); err != nil {
+				return e, err
+			}
+		}
+	}
+}
+
+// Commit commits the snapshot that was taken last, and keeps it under ref.
+func (w *Workspace) Commit(s Snapshot, ref Ref, message string, parents ...contracts.Commit) (contracts.Commit, error) {
+	commit, err := w.repo.commit(s.tree, message, parents...)
+	if err != nil {
+		return "", err
+	}
+	if len(s.Withheld) == 0 {
+		w.at = commit
+	}
+	return commit, w.repo.Keep(ref, commit)
+}
+
+// Salvage saves the files of an abandoned workspace as its lease asks, and ends the lease.
+func (w *Workspace) Salvage(withhold func(path string) bool) error {
+	if lease := w.state.Lease; lease.Ref != "" && exists(w.Dir) {
+		// A crash may have damaged the index.
+		if err := errors.Join(os.RemoveAll(w.index), w.files.do("read-tree", string(lease.From))); err != nil {
+			return err
+		}
+		snapshot, err := w.Snapshot(lease.From, withhold)
+		if err != nil {
+			return err
+		}
+		if len(snapshot.Deltas) > 0 {
+			if _, err := w.Commit(snapshot, lease.Ref, "Interrupted attempt", lease.From); err != nil {
+				return err
+			}
+		}
+	}
+	return w.Sign(Lease{})
+}

@@ -1,0 +1,91 @@
+package workspace
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"convene/contracts"
+)
+
+// tree is a folder of files, with an index of convene's own.
+type tree struct {
+	git
+	litter string
+}
+
+// edits is how a folder differs from its index.
+type edits struct {
+	changed, added, gone []string
+	repos                []string // untracked folders that hold a repository, which git does not look into
+}
+
+func (e edits) none() bool { return len(e.changed)+len(e.added)+len(e.gone)+len(e.repos) == 0 }
+
+// edits lists what differs from the index, leaving out ignored files and the spared paths.
+func (t tree) edits(spare []string) (edits, error) {
+	args := []string{"ls-files", "-z", "-t", "--modified", "--deleted", "--others", "--exclude-from=" + t.litter, "--exclude-standard"}
+	entries, err := t.list(append(args, excludes(append(slices.Clip(spare), RecordsDir))...)...)
+	var e edits
+	for i, entry := range entries {
+		tag, path := entry[0], entry[2:]
+		switch {
+		case i > 0 && entries[i-1][2:] == path: // a deleted file is listed as modified too
+		case tag == '?' && strings.HasSuffix(path, "/"):
+			e.repos = append(e.repos, path)
+		case tag == '?':
+			e.added = append(e.added, path)
+		case tag == 'R' || t.behindLink(path):
+			e.gone = append(e.gone, path)
+		default:
+			e.changed = append(e.changed, path)
+		}
+	}
+	return e, err
+}
+
+// behindLink reports whether a folder above path has become a link, which git refuses to look through.
+func (t tree) behindLink(path string) bool {
+	dir := filepath.Dir(filepath.Join(t.dir, path))
+	resolved, err := filepath.EvalSymlinks(dir)
+	return err != nil || resolved != dir
+}
+
+// stage brings the index up to date with e, and gives its tree.
+func (t tree) stage(e edits) (string, error) {
+	if len(e.gone) > 0 {
+		if _, err := t.feed(strings.Join(e.gone, "\x00")+"\x00", "update-index", "-z", "--force-remove", "--stdin"); err != nil {
+			return "", err
+		}
+	}
+	if paths := slices.Concat(e.changed, e.added); len(paths) > 0 {
+		if _, err := t.feed(strings.Join(paths, "\x00")+"\x00", "update-index", "-z", "--add", "--remove", "--replace", "--stdin"); err != nil {
+			return "", err
+		}
+	}
+	return t.run("write-tree")
+}
+
+// checkOut makes the folder hold commit and the spared paths, and nothing else.
+func (t tree) checkOut(commit contracts.Commit, spare []string) error {
+	if err := os.MkdirAll(t.dir, 0o755); err != nil {
+		return err
+	}
+	if err := t.do("read-tree", "-u", "--reset", string(commit)); err != nil {
+		return err
+	}
+	return t.do(append([]string{"clean", "-ffdxq"}, excludes(spare)...)...)
+}
+
+var wildcards = regexp.MustCompile(`[\\*?\[ ]`)
+
+// excludes gives flags that leave out exactly these paths. No .gitignore can override a flag.
+func excludes(paths []string) []string {
+	var flags []string
+	for _, path := range paths {
+		flags = append(flags, "--exclude=/"+wildcards.ReplaceAllString(strings.TrimSuffix(path, "/"), `\$0`))
+	}
+	return flags
+}
