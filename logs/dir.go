@@ -1,0 +1,103 @@
+// Package logs keeps a run's records: the journal, the state that follows from
+// it, and one agent-log.md for each step.
+package logs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"convene/contracts"
+)
+
+// Dir is one run's folder.
+type Dir string
+
+// RunDir gives a run's folder among a project's records.
+func RunDir(records string, run contracts.RunID) Dir {
+	return Dir(filepath.Join(records, "runs", string(run)))
+}
+
+// Run is the id of the folder's run.
+func (d Dir) Run() contracts.RunID { return contracts.RunID(filepath.Base(string(d))) }
+
+// File is a file in the folder.
+func (d Dir) File(name string) string { return filepath.Join(string(d), name) }
+
+// Journal is the journal's path.
+func (d Dir) Journal() string { return d.File("journal.jsonl") }
+
+// AgentLog is the path of a step's log.
+func (d Dir) AgentLog(step contracts.StepID) string { return d.File(string(step) + "/agent-log.md") }
+
+// Runs lists a project's runs, newest first.
+func Runs(records string) ([]Dir, error) {
+	entries, err := os.ReadDir(filepath.Join(records, "runs"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, contracts.Broken(err)
+	}
+	var dirs []Dir
+	began := map[Dir]time.Time{}
+	for _, entry := range entries {
+		dir := RunDir(records, contracts.RunID(entry.Name()))
+		if at, exists := dir.began(); exists && entry.IsDir() {
+			dirs, began[dir] = append(dirs, dir), at
+		}
+	}
+	slices.SortFunc(dirs, func(a, b Dir) int { return cmp.Or(began[b].Compare(began[a]), cmp.Compare(a, b)) })
+	return dirs, nil
+}
+
+// began reads the time at the head of the journal, and not the task that follows it.
+func (d Dir) began() (at time.Time, exists bool) {
+	file, err := os.Open(d.Journal())
+	if err != nil {
+		return at, !errors.Is(err, fs.ErrNotExist)
+	}
+	defer file.Close()
+	head := make([]byte, 80)
+	n, _ := file.Read(head)
+	_, stamp, _ := strings.Cut(string(head[:n]), `"time":"`)
+	stamp, _, _ = strings.Cut(stamp, `"`)
+	if at, err = time.Parse(time.RFC3339Nano, stamp); err != nil {
+		// A damaged run still counts, or a command would act on an older one.
+		if info, err := file.Stat(); err == nil {
+			at = info.ModTime()
+		}
+	}
+	return at, true
+}
+
+// Find gives the run that has this id or unique prefix. "" and "last" are the latest.
+func Find(records, prefix string) (Dir, error) {
+	dirs, err := Runs(records)
+	switch {
+	case err != nil:
+		return "", err
+	case len(dirs) == 0:
+		return "", errors.New(`this project has no runs yet: start one with convene run "TASK"`)
+	case prefix == "" || prefix == "last":
+		return dirs[0], nil
+	}
+	var matches []contracts.RunID
+	for _, dir := range dirs {
+		if string(dir.Run()) == prefix {
+			return dir, nil
+		} else if strings.HasPrefix(string(dir.Run()), prefix) {
+			matches = append(matches, dir.Run())
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return "", fmt.Errorf("no run begins with %q: convene list shows them", prefix)
+	case 1:
+		return RunDir(records, matches[0]), nil
+	}
+	return "", fmt.Errorf("several runs begin with %q: %s", prefix, contracts.List(matches))
+}

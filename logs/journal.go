@@ -1,0 +1,124 @@
+package logs
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
+
+	"convene/contracts"
+)
+
+// Journal is a run's one writer.
+type Journal struct {
+	file   *os.File
+	size   int64
+	masker *Masker
+}
+
+// ErrOwned means that another process is running the run.
+var ErrOwned = errors.New("the run is going on in another process")
+
+// Create begins a journal. It appears whole and locked, so nobody sees an empty or ownerless run.
+func Create(dir Dir, first contracts.Event, masker *Masker) (*Journal, *Run, error) {
+	if err := os.MkdirAll(string(dir), 0o700); err != nil {
+		return nil, nil, err
+	}
+	draft := dir.Journal() + ".new"
+	file, err := os.OpenFile(draft, os.O_CREATE|os.O_EXCL|os.O_RDWR|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, nil, err
+	}
+	j, run := &Journal{file: file, masker: masker}, NewRun(dir)
+	first, err = j.Append(first)
+	if err = errors.Join(err, lock(file)); err != nil {
+		return nil, nil, errors.Join(err, file.Close(), os.RemoveAll(string(dir)))
+	}
+	run.Apply(first)
+	return j, run, errors.Join(os.Rename(draft, dir.Journal()), syncDir(string(dir)), syncDir(filepath.Dir(string(dir))))
+}
+
+func syncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// Own takes a run over, and reads it. A torn last line is cut off.
+func Own(dir Dir) (*Journal, *Run, error) {
+	file, err := os.OpenFile(dir.Journal(), os.O_RDWR|os.O_APPEND, 0)
+	if err != nil {
+		return nil, nil, contracts.Broken(err)
+	}
+	if err := lock(file); err != nil {
+		return nil, nil, errors.Join(err, file.Close())
+	}
+	reader := NewReader(dir)
+	if err := reader.CatchUp(nil); err != nil {
+		return nil, nil, errors.Join(err, file.Close())
+	}
+	return &Journal{file: file, size: reader.offset, masker: NewMasker(nil, nil)}, reader.Run, contracts.Broken(file.Truncate(reader.offset))
+}
+
+// lock is patient, since those who only ask whether a run is live hold the lock for a moment too.
+func lock(file *os.File) error {
+	for range 50 {
+		if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); !errors.Is(err, unix.EWOULDBLOCK) {
+			return err
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return ErrOwned
+}
+
+// Live reports whether a process owns the run.
+func (d Dir) Live() bool {
+	file, err := os.Open(d.Journal())
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
+}
+
+// MaskWith sets the secrets that later lines are kept free of.
+func (j *Journal) MaskWith(masker *Masker) { j.masker = masker }
+
+// Append writes one event, and gives it as a reader will see it: masked. If it
+// cost money or a person's time, it is on disk when Append returns.
+func (j *Journal) Append(e contracts.Event) (contracts.Event, error) {
+	plain := string(contracts.JSON(e))
+	line := j.masker.Mask(plain)
+	if line != plain {
+		if e = (contracts.Event{}); json.Unmarshal([]byte(line), &e) != nil {
+			return e, errors.New("write the journal: a secret in the environment is also part of the journal's own syntax: unset it")
+		}
+	}
+	_, err := j.file.WriteString(line + "\n")
+	if err == nil && (e.Charter != nil || e.Reply != nil || e.Suspension != nil || e.Answer != nil || e.Ending != nil) {
+		err = j.file.Sync()
+	}
+	if err != nil {
+		// Half a line would be damage once another followed it.
+		return e, errors.Join(fmt.Errorf("write the journal: %w", err), j.file.Truncate(j.size))
+	}
+	j.size += int64(len(line) + 1)
+	return e, nil
+}
+
+// Close gives the run up.
+func (j *Journal) Close() error {
+	return errors.Join(unix.Flock(int(j.file.Fd()), unix.LOCK_UN), j.file.Close())
+}
+
+// writeFile replaces a file in one step.
+func writeFile(path, content string) error {
+	return renameio.WriteFile(path, []byte(content), 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}

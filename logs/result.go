@@ -1,0 +1,134 @@
+package logs
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"convene/contracts"
+)
+
+// Result is a run for programs: result.json, and what --json prints.
+type Result struct {
+	Version     int                  `json:"version"`
+	Run         contracts.RunID      `json:"run"`
+	Flow        string               `json:"flow"`
+	Outcome     contracts.Outcome    `json:"outcome"`
+	Reason      contracts.Reason     `json:"reason"`
+	Summary     string               `json:"summary"`
+	Dir         string               `json:"dir"`
+	Base        contracts.Commit     `json:"base"`
+	Commit      contracts.Commit     `json:"commit"`
+	Branch      string               `json:"branch"`
+	Verified    bool                 `json:"verified"`
+	SingleAgent bool                 `json:"single_agent"`
+	Checks      []contracts.CheckRun `json:"checks"`
+	Findings    []contracts.Finding  `json:"findings"`
+	Usage       contracts.Usage      `json:"usage"`
+	Steps       []StepResult         `json:"steps"`
+}
+
+// StepResult is one call.
+type StepResult struct {
+	ID         contracts.StepID     `json:"id"`
+	Agent      contracts.AgentName  `json:"agent"`
+	Role       contracts.Role       `json:"role"`
+	Status     contracts.StepStatus `json:"status"`
+	Attempts   int                  `json:"attempts"`
+	DurationMS int64                `json:"duration_ms"`
+	Usage      contracts.Usage      `json:"usage"`
+	Log        string               `json:"log"`
+}
+
+// Result sums the run up.
+func (r *Run) Result() Result {
+	result := Result{
+		Version: 1, Run: r.Charter.Run, Flow: r.Charter.FlowName, Outcome: r.Outcome(), Dir: r.Relative(string(r.Dir)),
+		Base: r.Charter.Base, Commit: r.Charter.Base, SingleAgent: r.SingleAgent, Usage: r.Usage,
+		Checks: []contracts.CheckRun{}, Findings: []contracts.Finding{}, Steps: []StepResult{},
+	}
+	if end := r.Ending; end != nil {
+		result.Reason, result.Branch = end.Reason, end.Branch
+		result.Summary = strings.TrimSpace(end.Summary + "\n\n" + strings.Join(r.Notable, "\n"))
+		result.Findings = append(result.Findings, end.Findings...)
+		if end.Commit != "" {
+			result.Commit = end.Commit
+		}
+		result.Checks = append(append(result.Checks, r.Checks(end.Commit)...), end.Unrun...)
+		result.Verified = r.Verified()
+	}
+	for _, s := range r.Steps {
+		if launch := s.Latest(); launch != nil {
+			result.Steps = append(result.Steps, StepResult{
+				ID: s.ID, Agent: launch.Agent, Role: launch.Role, Status: r.StatusOf(s), Attempts: s.Attempts(),
+				DurationMS: s.Duration(r.Now()).Milliseconds(), Usage: s.Usage(), Log: r.Relative(r.Dir.AgentLog(s.ID)),
+			})
+		}
+	}
+	return result
+}
+
+// Verified reports whether the run is done, changed something, and passed checks on the commit that it delivers.
+func (r *Run) Verified() bool {
+	if r.Outcome() != contracts.Done || r.Ending.Change.Files == 0 {
+		return false
+	}
+	checks := r.Checks(r.Ending.Commit)
+	return len(checks) > 0 && contracts.Verdict{Runs: checks}.Fault() == nil
+}
+
+// StatusOf is a step's status, given that nothing runs once the run has stopped.
+func (r *Run) StatusOf(s *Step) contracts.StepStatus {
+	switch outcome := r.Outcome(); {
+	case s.Status != contracts.StepRunning || outcome == contracts.Running:
+		return s.Status
+	case outcome == contracts.Failed && r.Ending.Step.Within(s.ID):
+		return contracts.StepFailed
+	}
+	return contracts.StepWaiting
+}
+
+// Now is the time up to which the run has gone on.
+func (r *Run) Now() time.Time {
+	if r.Outcome() == contracts.Running {
+		return time.Now()
+	}
+	return r.Last
+}
+
+// Duration is how long the run has gone on, without the time between sittings.
+func (r *Run) Duration() time.Duration { return r.Elapsed + r.Now().Sub(r.Last) }
+
+// Culprit is the step whose log best tells why the run failed or paused, or nil.
+func (r *Run) Culprit() *Step {
+	var last *Step
+	for _, s := range r.Steps {
+		if s.ID == contracts.BaseStep || !s.ID.Within(r.Ending.Step) {
+			continue
+		}
+		if r.Ending.Reason == contracts.ChecksFailed && len(s.Verdicts) == 0 {
+			continue
+		}
+		if logged := s.Latest() != nil || s.checked > 0; logged && (last == nil || last.ID != r.Ending.Step) {
+			last = s
+		}
+	}
+	return last
+}
+
+// Relative gives a path among the run's records from the project's root.
+func (r *Run) Relative(path string) string {
+	root := filepath.Dir(filepath.Dir(filepath.Dir(string(r.Dir))))
+	return strings.TrimPrefix(path, strings.TrimSuffix(root, "/")+"/")
+}
+
+// Indented gives value as JSON for a file or a terminal.
+func Indented[T any](value T) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(value) // none of convene's types can fail
+	return text.String()
+}
