@@ -1,0 +1,86 @@
+package leader
+
+import (
+	"fmt"
+	"slices"
+
+	"convene/contracts"
+	"convene/logs"
+)
+
+// admit waits until a launch may start, and takes a job slot for it. It gives
+// the call as it will be made, or reports false if the step was cancelled.
+func (h host) admit(key contracts.Key, asked contracts.Call) (contracts.Call, bool) {
+	for step := asked.Step; !h.run.Withdrawn(step); {
+		h.proceed()
+		call, open := h.passGate(asked)
+		switch agent := call.Agent; {
+		case !open:
+			h.waitAtGate(asked)
+		case h.overspent(agent) != nil:
+			h.pause(step, *h.overspent(agent))
+		case h.run.Usage.Calls >= h.Limits.Calls && !h.run.Launched(step, key):
+			h.pause(step, contracts.Hold{Reason: contracts.OverBudget, Detail: fmt.Sprintf("The run has made all %d of its calls. Raise limits.calls in convene.yaml.", h.Limits.Calls)})
+		case !h.vacant(agent):
+			// The gate or the budget may close meanwhile, so all is asked again.
+			h.await(nil, func() bool { return h.vacant(agent) || h.run.Withdrawn(step) })
+		default:
+			h.occupy(agent)
+			return call, true
+		}
+	}
+	return asked, false
+}
+
+// slots counts the launches in flight.
+type slots struct {
+	taken   int
+	byAgent map[contracts.AgentName]int
+}
+
+func (s *shared) vacant(agent contracts.AgentName) bool {
+	own := s.Seats[agent].Jobs
+	return s.taken < s.Limits.Jobs && (own == 0 || s.byAgent[agent] < own)
+}
+
+func (s *slots) occupy(agent contracts.AgentName) { s.taken++; s.byAgent[agent]++ }
+func (s *slots) vacate(agent contracts.AgentName) { s.taken--; s.byAgent[agent]-- }
+
+// allowance is what an agent may still spend, or nil if no budget applies to it.
+func (s *shared) allowance(agent contracts.AgentName) *float64 {
+	if s.Seats[agent].Subscription && !s.Limits.OwnBudget {
+		return nil
+	}
+	return new(s.Limits.Budget - s.run.Charged(s.Limits))
+}
+
+// overspent says which of the run's limits stops an agent, if one does.
+func (s *shared) overspent(agent contracts.AgentName) *contracts.Hold {
+	const rounding = 1e-9
+	if left := s.allowance(agent); left != nil && *left < rounding {
+		return new(s.budgetHold())
+	}
+	if spent := s.run.Usage.Tokens(); s.Limits.Tokens > 0 && spent >= s.Limits.Tokens {
+		return &contracts.Hold{Reason: contracts.OverBudget, Detail: fmt.Sprintf("The run has used %d of its %d tokens. Raise limits.tokens in convene.yaml.", spent, s.Limits.Tokens)}
+	}
+	return nil
+}
+
+func (s *shared) budgetHold() contracts.Hold {
+	return contracts.Hold{Reason: contracts.OverBudget, Detail: fmt.Sprintf(
+		"The run has spent %s of its %s budget. Raise it with --budget.", contracts.Dollars(s.run.Charged(s.Limits)), contracts.Dollars(s.Limits.Budget))}
+}
+
+// overTokens reports whether an agent has used up its own cap for this call.
+func (s *shared) overTokens(step contracts.StepID, agent contracts.AgentName) bool {
+	limit, state := s.Seats[agent].Tokens, s.run.Step(step)
+	if limit == 0 || state == nil {
+		return false
+	}
+	own := logs.Step{Launches: slices.DeleteFunc(slices.Clone(state.Launches), func(l *logs.Launch) bool { return l.Agent != agent || l.Began.Before(s.run.Sat) })}
+	return own.Usage().Tokens() >= limit
+}
+
+func (s *shared) tokenCap(agent contracts.AgentName) *contracts.Setback {
+	return &contracts.Setback{Kind: contracts.OverTokens, Detail: fmt.Sprintf("%s reached its cap of %d tokens for one call", agent, s.Seats[agent].Tokens)}
+}

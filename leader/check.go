@@ -1,0 +1,80 @@
+package leader
+
+import (
+	"fmt"
+	"strings"
+
+	"convene/contracts"
+)
+
+func (h host) Check(check contracts.Check) contracts.Verdict {
+	key, _ := h.key(check.Step, "check")
+	return *h.effect(check.Step, key, []string{string(check.Kind), string(check.Commit)}, func() contracts.Event {
+		verdict := h.verdict(check)
+		verdict.Kind, verdict.Commit, verdict.Retries = check.Kind, check.Commit, h.Limits.Retries
+		return contracts.Event{Verdict: &verdict}
+	}).Verdict
+}
+
+func (h host) verdict(check contracts.Check) (verdict contracts.Verdict) {
+	step, anywhere := check.Step, check
+	anywhere.Step = ""
+	if known, repeat := h.verdicts[anywhere]; repeat || check.Kind == contracts.ProjectCheck && !h.HasChecks && !h.SeeksChecks {
+		known.Repeat = check.Kind != contracts.FlowCheck
+		return known
+	}
+	if h.run.Withdrawn(step) {
+		return contracts.Verdict{Withdrawn: true}
+	}
+	h.record(contracts.Event{Step: step, Check: &anywhere})
+	var stopped bool
+	var err error
+	h.work(func() {
+		verdict, stopped, err = h.rt.Check(check, func() bool { return h.halt != nil || h.run.Withdrawn(step) })
+	})
+	h.must(err)
+	if stopped {
+		h.proceed()
+		return contracts.Verdict{Withdrawn: true}
+	}
+	if unrun := verdict.Unrun(); unrun != nil {
+		if check.Kind == contracts.CardCheck && !h.HasChecks && !h.SeeksChecks {
+			return contracts.Verdict{} // --no-check is the way past a check that a leader made up
+		}
+		h.pause(step, unrun.Hold())
+		return contracts.Verdict{Withdrawn: true}
+	}
+	h.verdicts[anywhere] = verdict
+	return verdict
+}
+
+// checkBase tries the checks on the user's own files, so that nobody is blamed for what failed already.
+func (h host) checkBase() {
+	check := contracts.Check{Kind: contracts.BaseCheck, Commit: h.Charter.Base}
+	report := func(e contracts.Event) {
+		if e.Step = contracts.BaseStep; h.halt == nil || e.Note != nil {
+			if err := h.rt.Record(e); err != nil {
+				h.breakDown(err)
+			}
+		}
+	}
+	report(contracts.Event{Check: new(check)})
+	check.Step = contracts.BaseStep
+	verdict, stopped, err := h.rt.Check(check, func() bool { return h.halt != nil })
+	note := contracts.Note{Status: contracts.StepDone, Text: strings.Join(verdict.Commands(), ", ")}
+	switch fault := verdict.Fault(); {
+	case err != nil:
+		h.breakDown(err)
+		return
+	case stopped:
+		note = contracts.Note{Status: contracts.StepSkipped, Text: "the run ended first"}
+	case fault != nil && fault.Status == contracts.CheckCouldNotRun:
+		note = contracts.Note{Status: contracts.StepFailed, Text: contracts.FirstLine(fault.Hold().Detail)}
+	case fault != nil:
+		note = contracts.Note{Status: contracts.StepFailed, Text: fmt.Sprintf("`%s` fails before any work; agents are told", fault.Command)}
+	}
+	if !stopped && verdict.Unrun() == nil {
+		report(contracts.Event{Verdict: &verdict})
+	}
+	report(contracts.Event{Note: &note})
+}

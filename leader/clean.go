@@ -1,0 +1,80 @@
+package leader
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"convene/contracts"
+	"convene/logs"
+	"convene/worker/workspace"
+)
+
+// Cleaned is what Clean removed, and what it would not.
+type Cleaned struct {
+	Workspaces int               `json:"workspaces"`
+	Runs       []contracts.RunID `json:"runs"`
+	Kept       []Kept            `json:"kept"`
+}
+
+// Kept is something of a run's that holds work found nowhere else.
+type Kept struct {
+	Run contracts.RunID `json:"run"`
+	Why string          `json:"why"`
+}
+
+// Clean removes a project's idle workspaces, and the runs that were over before the given time.
+func Clean(project workspace.Project, before time.Time) (Cleaned, error) {
+	cleaned := Cleaned{Runs: []contracts.RunID{}, Kept: []Kept{}}
+	repo, err := project.Open()
+	if err != nil {
+		return cleaned, err
+	}
+	for _, use := range []workspace.Use{workspace.ForAgents, workspace.ForChecks} {
+		removed, unsaved, err := repo.Pool(use).Empty()
+		if cleaned.Workspaces += removed; err != nil {
+			return cleaned, err
+		}
+		for _, run := range slices.Compact(slices.Sorted(slices.Values(unsaved))) {
+			cleaned.Kept = append(cleaned.Kept, Kept{run, "a workspace holds files that convene resume has yet to save"})
+		}
+	}
+	if before.IsZero() {
+		return cleaned, nil
+	}
+	if workspace.Resolved(project.Records()+"/runs") != project.Records()+"/runs" {
+		return cleaned, errors.New("the runs' folder is behind a link, and clean follows none")
+	}
+	dirs, err := logs.Runs(project.Records())
+	for _, dir := range dirs {
+		err = errors.Join(err, cleaned.remove(repo, dir, before))
+	}
+	return cleaned, err
+}
+
+func (c *Cleaned) remove(repo *workspace.Repo, dir logs.Dir, before time.Time) error {
+	journal, run, err := logs.Own(dir)
+	if errors.Is(err, logs.ErrOwned) {
+		return nil
+	} else if err != nil {
+		c.Kept = append(c.Kept, Kept{dir.Run(), "its journal cannot be read"})
+		return nil
+	}
+	defer journal.Close()
+	switch end := run.Ending; {
+	case run.Last.After(before):
+	case end == nil || end.Outcome != contracts.Done && end.Outcome != contracts.Failed:
+		c.Kept = append(c.Kept, Kept{dir.Run(), "it is " + string(run.Outcome()) + ", and can be resumed"})
+	default:
+		// A result that no branch holds keeps its own ref.
+		var spare []workspace.Ref
+		if end.Change.Files > 0 && !repo.OnBranch(end.Commit) {
+			spare = append(spare, workspace.RunRef(dir.Run(), "result"))
+			c.Kept = append(c.Kept, Kept{dir.Run(), "its result is on no branch, and stays under " + string(spare[0])})
+		}
+		c.Runs = append(c.Runs, dir.Run())
+		return errors.Join(repo.Forget(dir.Run(), spare...), os.RemoveAll(string(dir)))
+	}
+	return nil
+}

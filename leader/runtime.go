@@ -1,0 +1,55 @@
+// Package leader takes a run from its start to its end. It hosts the patterns:
+// it replays what the journal has, and for the rest it keeps the job slots,
+// the budget and the waiting.
+package leader
+
+import (
+	"time"
+
+	"convene/contracts"
+	"convene/worker"
+)
+
+// Runtime is where a host's branches run and its effects are carried out.
+//
+// One branch runs at a time, and only a call to its Runtime lets another in,
+// so the host needs no locks.
+type Runtime interface {
+	// Go starts a branch, with a Runtime of its own.
+	Go(branch func(Runtime))
+	// Await blocks until ready reports true, or until the deadline if it is not zero.
+	Await(deadline time.Time, ready func() bool)
+	Now() time.Time
+	// Record journals an event, and applies it to the run's state. It lets no other branch in.
+	Record(contracts.Event) error
+
+	// Attempt and Check end early, with the work saved, once stop reports true.
+	Attempt(job worker.Job, stop func() bool) (worker.Report, error)
+	Check(check contracts.Check, stop func() bool) (verdict contracts.Verdict, stopped bool, err error)
+	Git(contracts.GitOp) (contracts.GitResult, error)
+}
+
+// Terms are all that a host knows beyond the journal.
+type Terms struct {
+	Charter contracts.Charter
+	Limits  contracts.Limits
+	Seats   map[contracts.AgentName]Seat
+	// HasChecks says that the project has checks, and SeeksChecks that the work may add some.
+	HasChecks, SeeksChecks bool
+	// Attended says that a person is there to answer, so a question need not pause the run.
+	Attended bool
+}
+
+// Seat is what a host needs to know of an agent.
+type Seat struct {
+	// Account is the same for agents that share a login and a rate limit.
+	Account      string
+	CLI          contracts.CLI
+	Model        string
+	Subscription bool
+	Jobs         int
+	Tokens       int64
+}
+
+// Inbox holds the answers and cancels that have arrived. A Runtime adds to it between branches.
+type Inbox struct{ Events []contracts.Event }
