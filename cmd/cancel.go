@@ -1,0 +1,72 @@
+package cmd
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"convene/contracts"
+	"convene/logs"
+)
+
+func (a *app) cancelCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "cancel [RUN] [STEP]",
+		Short: "Stop a run, or one step of it",
+		Long:  "Stop a run with its work saved, so that it can be resumed. A step that is cancelled fails, with no retry or takeover.",
+		Example: `  convene cancel
+  convene cancel add-per-key limiter`,
+		Args: cobra.MaximumNArgs(2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			run, step, err := readRunAndStep(args)
+			if err != nil {
+				return err
+			}
+			return a.cancel(run, step)
+		},
+	}
+}
+
+func (a *app) cancel(run *logs.Run, step contracts.StepID) error {
+	switch {
+	case !run.Live:
+		return fmt.Errorf("%s is not running: it is %s", run.Charter.Run, run.Outcome())
+	case step != "" && !slices.ContainsFunc(run.Steps, func(s *logs.Step) bool { return s.ID.Within(step) && !s.Status.Over() }):
+		return fmt.Errorf("%s has ended already", step)
+	}
+	run, err := post(run.Dir, contracts.Event{Step: step, Cancel: &struct{}{}}, func(run *logs.Run) bool { return step != "" && run.Withdrawn(step) })
+	switch {
+	case err != nil:
+	case step != "":
+		a.out.Say(fmt.Sprintf("Cancelled %s.", step))
+	case run.Outcome() == contracts.Cancelled:
+		a.out.Say(fmt.Sprintf("Cancelled %s, with its work saved.", run.Charter.Run))
+		a.out.Next(a.hints(run).Named(run, "resume"))
+	default:
+		a.out.Say(fmt.Sprintf("%s ended first: it is %s.", run.Charter.Run, run.Outcome()))
+	}
+	return err
+}
+
+// readRunAndStep reads [RUN] [STEP]. A lone argument is a step of the latest run, if that has one of exactly that name.
+func readRunAndStep(args []string) (*logs.Run, contracts.StepID, error) {
+	if len(args) == 1 {
+		if _, latest, err := readRun(nil); err == nil && latest.Step(contracts.StepID(args[0])) != nil {
+			return latest, contracts.StepID(args[0]), nil
+		}
+	}
+	_, run, err := readRun(args)
+	if err != nil || len(args) < 2 {
+		return run, "", err
+	}
+	step := contracts.StepID(args[1])
+	if run.Step(step) == nil {
+		var ids []contracts.StepID
+		for _, s := range run.Steps {
+			ids = append(ids, s.ID)
+		}
+		return nil, "", fmt.Errorf("%s has no step %q. It has: %s", run.Charter.Run, step, contracts.List(ids))
+	}
+	return run, step, nil
+}

@@ -1,0 +1,95 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"convene/leader"
+	"convene/worker/workspace"
+)
+
+type runOptions struct {
+	leader.Request
+	limits          limitFlags
+	agent, taskFile string
+	dryRun, detach  bool
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var o runOptions
+	cmd := &cobra.Command{
+		Use:   "run [TASK]",
+		Short: "Run a flow on a task",
+		Long: `Run a flow on a task, starting from your files as they are and leaving them alone.
+The result is a branch on which convene has run the project's checks.`,
+		Example: `  convene run "Add a --verbose flag, with tests"
+  convene run -f builder-reviewer --task-file task.md --budget 5
+  convene run -f review --against main
+  convene run -f single --read-only "Where is the session token checked?"`,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if o.Flags, err = o.limits.parse(cmd, a.config); err != nil {
+				return err
+			}
+			if o.Task, err = a.readTask(args, o.taskFile); err != nil {
+				return err
+			}
+			return a.run(o)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&o.Flow, "flow", "f", "", "run the flow `NAME` (default leader-worker)")
+	flags.StringVar(&o.taskFile, "task-file", "", "read the task from `FILE`; - is stdin")
+	flags.StringVarP(&o.agent, "agent", "a", "", "use `CLI[:MODEL]` in place of the config's defaults")
+	o.limits.register(cmd)
+	flags.BoolVar(&o.Plan, "plan", false, "pause once the leader has planned")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "show the steps, agents, checks and limits; start nothing")
+	flags.BoolVar(&o.ReadOnly, "read-only", false, "ask a question: agents only read, and the answer is printed")
+	flags.StringVar(&o.Against, "against", "", "count what differs from the merge base with `REF` as work already done")
+	flags.StringVar(&o.Base, "base", "", "start from the commit `REF`, and not from your files")
+	flags.StringVar(&o.Branch, "branch", "", "call the result branch `NAME`")
+	flags.BoolVar(&o.Apply, "apply", false, "apply the result to your files if it is done")
+	flags.BoolVar(&o.detach, "detach", false, "print the run's id, and go on in the background")
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nSee convene run --help. Put -- before a task that begins with a dash", err)
+	})
+	return a.withJSON(cmd)
+}
+
+func (a *app) run(o runOptions) error {
+	if o.Task == "" && o.Against == "" && !o.dryRun {
+		return errors.New(`give a task: convene run "TASK", or convene run --task-file FILE`)
+	}
+	project, err := workspace.Find(".")
+	if err != nil {
+		return err
+	}
+	o.Flags.Agent = o.agent
+	setup, err := leader.Prepare(project, o.Request)
+	if err != nil {
+		return err
+	}
+	if o.dryRun {
+		return a.dryRun(setup)
+	}
+	l, err := setup.Start()
+	if err != nil {
+		return err
+	}
+	if o.detach {
+		return a.detach(l)
+	}
+	return a.lead(l)
+}
+
+func (a *app) dryRun(setup *leader.Setup) error {
+	forecast := setup.Forecast()
+	if !a.json {
+		a.out.Forecast(forecast)
+	} else if err := printJSON(a.out, forecast); err != nil {
+		return err
+	}
+	return setup.Preflight()
+}

@@ -1,0 +1,198 @@
+package view
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"convene/contracts"
+	"convene/logs"
+)
+
+// Hints writes commands that work as typed from where the user is.
+type Hints struct {
+	Dir        string // as given to -C
+	Superseded bool   // another run is the latest, so this one must be named
+}
+
+// Named is a command that names the run, for one that may be typed much later.
+func (h Hints) Named(run *logs.Run, verb string, args ...string) string {
+	h.Superseded = true
+	return h.Command(run, verb, args...)
+}
+
+// Command is a verb on the run.
+func (h Hints) Command(run *logs.Run, verb string, args ...string) string {
+	words := []string{"convene"}
+	if h.Dir != "" {
+		words = append(words, "-C", shellWord(h.Dir))
+	}
+	if words = append(words, verb); h.Superseded {
+		words = append(words, string(run.Charter.Run))
+	}
+	return strings.Join(append(words, args...), " ")
+}
+
+// path gives one of the run's files from the project's root, or in full when the user is elsewhere.
+func (h Hints) path(run *logs.Run, file string) string {
+	if h.Dir != "" || run.Charter.Folder != "" {
+		return filepath.Clean(file)
+	}
+	return run.Relative(file)
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_./:@+-]+$`)
+
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// Closing says how a run stands, and what to do next.
+func (s *Screen) Closing(run *logs.Run, hints Hints, applied bool) {
+	spent := contracts.Clock(run.Duration()) + ", cost unknown"
+	if money := run.Usage.Money(); money != "" {
+		spent = contracts.Clock(run.Duration()) + " for " + money
+		if run.Unpriced {
+			spent += " and calls of unknown cost"
+		}
+	}
+	switch end := run.Ending; run.Outcome() {
+	case contracts.Done:
+		s.done(run, hints, spent, applied)
+	case contracts.Failed:
+		s.failed(run, hints, spent)
+	case contracts.Paused:
+		s.line(s.warn.Render("Paused") + fmt.Sprintf(" (%s) after %s", end.Reason, spent))
+		s.paused(run, hints)
+	case contracts.Running:
+		s.line("Running: " + spent + " so far")
+		s.questions(run, hints)
+	case contracts.Errored:
+		s.line(s.bad.Render("Error") + " after " + spent + ":\n" + indented(end.Summary))
+		s.Say("Finished work is saved. Put that right, and go on.")
+		s.Next(hints.Named(run, "resume"))
+	default:
+		outcome := string(run.Outcome())
+		s.line(s.warn.Render(strings.ToUpper(outcome[:1])+outcome[1:]) + " after " + spent + ". No finished work is lost.")
+		s.Next(hints.Named(run, "resume"))
+	}
+}
+
+func (s *Screen) done(run *logs.Run, hints Hints, spent string, applied bool) {
+	end := run.Ending
+	if end.Change.Files == 0 && end.Summary != "" {
+		s.Say(end.Summary) // with no change, the answer is the result
+	}
+	s.remarks(run)
+	s.line(s.good.Render("Done") + " in " + spent + ": " + delivered(run))
+	if end.Change.Files == 0 {
+		return
+	}
+	if !run.Verified() {
+		s.line(s.warn.Render("Not verified:") + " no check ran on this change. Give one with --check, or `checks` in convene.yaml.")
+	}
+	if applied {
+		s.Say("Applied to your files, as uncommitted edits.")
+		return
+	}
+	s.uncommitted(run)
+	s.Next(hints.Command(run, "diff"), hints.Command(run, "apply"), hints.Command(run, "status"))
+}
+
+func delivered(run *logs.Run) string {
+	switch end := run.Ending; {
+	case end.Change.Files == 0:
+		return "nothing changed"
+	case end.Branch == "":
+		return end.Change.String()
+	default:
+		return end.Change.String() + " on branch " + oneLine(end.Branch)
+	}
+}
+
+func (s *Screen) uncommitted(run *logs.Run) {
+	if run.Charter.Uncommitted && run.Ending.Branch != "" {
+		s.Say("The branch begins with a commit of your uncommitted changes. diff and apply leave that out, so use apply, and not git merge.")
+	}
+}
+
+func (s *Screen) remarks(run *logs.Run) {
+	for _, remark := range run.Notable {
+		s.line(s.warn.Render("Note:") + " " + strings.TrimSpace(indented(remark)))
+	}
+	if len(run.Ending.Findings) > 0 {
+		s.Say("Open findings:")
+		s.findings(run.Ending.Findings)
+	}
+}
+
+func (s *Screen) failed(run *logs.Run, hints Hints, spent string) {
+	end := run.Ending
+	s.remarks(run)
+	s.line(s.bad.Render("Failed") + fmt.Sprintf(" (%s) in %s: %s", end.Reason, spent, delivered(run)))
+	s.line(indented(logs.Stepped(end.Step, end.Summary)))
+	s.log(run, hints)
+	var next []string
+	if end.Resumable() {
+		next = append(next, hints.Named(run, "resume")+" for fresh attempts")
+	}
+	if end.Change.Files > 0 {
+		s.uncommitted(run)
+		next = append(next, hints.Command(run, "diff"))
+	}
+	s.Next(append(next, hints.Command(run, "status"))...)
+}
+
+func (s *Screen) log(run *logs.Run, hints Hints) {
+	if step := run.Culprit(); step != nil {
+		s.line(s.faint.Render("Log:") + " " + oneLine(hints.path(run, run.Dir.AgentLog(step.ID))))
+	}
+}
+
+func (s *Screen) paused(run *logs.Run, hints Hints) {
+	end := run.Ending
+	if end.Reason != contracts.NeedsAnswer {
+		s.line(indented(logs.Stepped(end.Step, end.Summary)))
+	}
+	resume := hints.Named(run, "resume")
+	switch end.Reason {
+	case contracts.OverBudget:
+		if limits := run.Sitting.Limits; strings.Contains(end.Summary, "--budget") {
+			resume += fmt.Sprintf(" --budget %.2f", 2*max(limits.Budget, run.Charged(limits), 0.01))
+		}
+		s.Next(strings.TrimSuffix(resume, ".00"))
+	case contracts.NoLogin:
+		s.Next("log in to that CLI, or mend its key or billing, then " + resume)
+	case contracts.UsageLimit:
+		s.Next("once the limit has reset, " + resume)
+	case contracts.CouldNotRun:
+		s.log(run, hints)
+		s.Next("install what is missing, then " + resume + " (it takes --check and --no-check)")
+	}
+	s.questions(run, hints)
+}
+
+func (s *Screen) questions(run *logs.Run, hints Hints) {
+	waiting := run.Waiting()
+	for _, question := range waiting {
+		s.line(s.strong.Render(string(question.Step)+" asks:") + "\n" + indented(question.Question.Text))
+		if question.Question.Kind == contracts.AskPlan {
+			s.line(s.faint.Render("Contract:") + " " + oneLine(hints.path(run, run.Dir.File("contract.md"))))
+		}
+		args, others := []string{"yes"}, " (or no)"
+		switch question.Question.Kind {
+		case contracts.AskText:
+			args, others = []string{`"TEXT"`}, ""
+		case contracts.AskPlan:
+			others = ` (or no, or "what to change")`
+		}
+		if len(waiting) > 1 {
+			args = append(args, "--step", string(question.Step))
+		}
+		s.Next(hints.Named(run, "answer", args...) + others)
+	}
+}

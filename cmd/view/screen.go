@@ -1,0 +1,128 @@
+// Package view is everything that convene draws on a terminal or writes to a CI log.
+package view
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/charmbracelet/lipgloss"
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+
+	"convene/contracts"
+)
+
+// Screen is stdout or stderr. Whatever text it is given stays text there.
+type Screen struct {
+	file *os.File
+	mu   sync.Mutex
+
+	good, bad, warn, faint, strong lipgloss.Style
+}
+
+// NewScreen uses fixed colours, since asking a terminal for its own can stall.
+func NewScreen(file *os.File) *Screen {
+	r := lipgloss.NewRenderer(file)
+	plain := r.NewStyle().TabWidth(lipgloss.NoTabConversion)
+	colour := func(code string) lipgloss.Style { return plain.Foreground(lipgloss.Color(code)) }
+	return &Screen{file: file, good: colour("2"), bad: colour("1"), warn: colour("3"), faint: plain.Faint(true), strong: plain.Bold(true)}
+}
+
+// Write passes bytes on as they are.
+func (s *Screen) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.file.Write(p)
+}
+
+// IsTerminal reports whether a person is likely to be looking.
+func (s *Screen) IsTerminal() bool { return term.IsTerminal(int(s.file.Fd())) }
+
+// line writes text that is safe already.
+func (s *Screen) line(text string) { _, _ = io.WriteString(s, strings.TrimRight(text, " ")+"\n") }
+
+// Say writes some lines.
+func (s *Screen) Say(text string) { s.line(inert(text)) }
+
+// Error tells what went wrong.
+func (s *Screen) Error(err error) { s.line(s.bad.Render("convene:") + " " + inert(err.Error())) }
+
+// Next suggests commands.
+func (s *Screen) Next(commands ...string) {
+	s.line(s.faint.Render("Next:") + " " + inert(strings.Join(commands, " · ")))
+}
+
+// Abandon says that convene is exiting with its work unsaved.
+func (s *Screen) Abandon() {
+	s.Say("Stopped. The files are still in their workspaces: convene resume goes on from them.")
+}
+
+// Patch shows a diff in colour.
+func (s *Screen) Patch(patch string) {
+	for line := range strings.Lines(inert(patch)) {
+		switch line = strings.TrimSuffix(line, "\n"); {
+		case strings.HasPrefix(line, "diff "):
+			line = s.strong.Render(line)
+		case strings.HasPrefix(line, "+"):
+			line = s.good.Render(line)
+		case strings.HasPrefix(line, "-"):
+			line = s.bad.Render(line)
+		}
+		s.line(line)
+	}
+}
+
+// A CI runner obeys ::name:: at the start of a line, and ##[name] anywhere.
+var (
+	leadingCommand = regexp.MustCompile(`(?m)^([\s\p{Z}]*):(:[\w-]+( [^\n]*)?::)`)
+	inlineCommand  = regexp.MustCompile(`##(vso\[|teamcity\[|\[)`)
+)
+
+// inert makes text safe for a terminal and for a CI log.
+func inert(text string) string {
+	text = leadingCommand.ReplaceAllString(contracts.Inert(text), "$1: $2")
+	return inlineCommand.ReplaceAllString(text, "## $1")
+}
+
+var unsafeInJSON = regexp.MustCompile(`##(vso|teamcity)?\[|[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+
+// InertJSON does as much for JSON, with escapes, so that a program still reads the same values.
+func InertJSON(text string) string {
+	return unsafeInJSON.ReplaceAllStringFunc(text, func(match string) string {
+		runes := []rune(match)
+		return fmt.Sprintf(`\u%04x`, runes[0]) + string(runes[1:])
+	})
+}
+
+// cell fits text on one line, in exactly so many columns.
+func cell(text string, width int) string {
+	text = ansi.Truncate(oneLine(text), width, "…")
+	return text + strings.Repeat(" ", max(width-ansi.StringWidth(text), 0))
+}
+
+// padded is text on one line, in at least so many columns.
+func padded(text string, width int) string {
+	return cell(text, max(width, ansi.StringWidth(oneLine(text))))
+}
+
+func oneLine(text string) string {
+	return inert(strings.NewReplacer("\n", " ", "\t", " ").Replace(contracts.Inert(contracts.Clip(strings.TrimSpace(text), 2000))))
+}
+
+func indented(text string) string {
+	return "  " + strings.ReplaceAll(inert(strings.TrimSpace(text)), "\n", "\n  ")
+}
+
+func dotted(parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, " · ")
+}
