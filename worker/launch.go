@@ -166,7 +166,7 @@ func (a *attempt) guides() []string {
 	}
 	var guides []string
 	for _, dir := range slices.Compact([]string{a.ws.Dir, a.dir()}) {
-		for _, name := range driver.Unread {
+		for _, name := range driver.Unread(dir) {
 			// A link is to the other file, or leads out of the project.
 			if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
 				content, _ := os.ReadFile(filepath.Join(dir, name))

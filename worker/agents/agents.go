@@ -18,8 +18,8 @@ type Driver struct {
 	Install string
 	// Streams says that it reports progress, so that silence means a stall.
 	Streams bool
-	// Unread are the project's instruction files that it does not load by itself.
-	Unread []string
+	// Unread names the instruction files in a folder that it does not load by itself.
+	Unread func(dir string) []string
 	// Profile reads the user's own settings for it, and changes nothing.
 	Profile func(contracts.Agent, Env) Profile
 	// Start gives the command for one launch, and the listener that fills turn in from its output.

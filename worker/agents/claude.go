@@ -1,10 +1,12 @@
 package agents
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"convene/contracts"
 )
@@ -14,9 +16,21 @@ var claude = Driver{
 	Program: "claude",
 	Install: "npm install -g @anthropic-ai/claude-code",
 	Streams: true,
-	Unread:  []string{"AGENTS.md"},
+	Unread:  claudeUnread,
 	Profile: claudeProfile,
 	Start:   startClaude,
+}
+
+var importsAgentsMD = regexp.MustCompile(`(?m)^@(\./)?AGENTS\.md\s*$`)
+
+// claudeUnread is AGENTS.md, unless CLAUDE.md imports it, links to it or is a copy of it.
+func claudeUnread(dir string) []string {
+	own, _ := os.ReadFile(filepath.Join(dir, "CLAUDE.md"))
+	shared, _ := os.ReadFile(filepath.Join(dir, "AGENTS.md"))
+	if bytes.Equal(own, shared) || importsAgentsMD.Match(own) {
+		return nil
+	}
+	return []string{"AGENTS.md"}
 }
 
 func claudeProfile(_ contracts.Agent, env Env) Profile {

@@ -11,6 +11,7 @@ import (
 // plain is any program that reads a brief on stdin, prints its answer and exits 0.
 var plain = Driver{
 	CLI:     contracts.Plain,
+	Unread:  func(string) []string { return nil },
 	Profile: func(contracts.Agent, Env) Profile { return Profile{} },
 	Start: func(r Request, turn *Turn) (Invocation, error) {
 		usage := filepath.Join(r.Scratch, "usage.json")
