@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -54,30 +55,17 @@ func (w *Worker) Attempt(ctx context.Context, job Job, sink Sink) (report Report
 		Worker: w, Job: job, agent: w.Agents[job.Call.Agent], sink: sink, marker: process.NewMarker(),
 		ref: workspace.RunRef(w.Charter.Run, fmt.Sprintf("%s.%d", job.Call.Step, job.Number)),
 	}
-	files, err := a.startingFiles()
-	if err != nil {
-		return Report{}, err
-	}
-	if a.ws, err = w.work.Take(job.Call.Conversation.Workspace, files); err != nil {
-		return Report{}, err
-	}
 	defer func() {
 		var keptFor contracts.StepID
 		if report.Reply.Conversation.ID != "" {
 			keptFor = job.Call.Step
 		}
-		w.work.Give(a.ws, keptFor)
+		if a.ws != nil {
+			w.work.Give(a.ws, keptFor)
+		}
 	}()
-	if err := a.enter(files); err != nil {
-		return Report{}, err
-	}
-	if job.Call.Agent == contracts.Human && job.Said == nil {
-		_, err := a.brief(false)
-		return Report{Suspended: true, Lent: a.dir()}, err
-	}
-	if report, err = a.converse(ctx); err != nil {
-		a.ws.Discard()
-		return Report{}, err // the lease stays, so that a resume saves the files
+	if report, err = a.perform(ctx); err != nil || report.Lent != "" {
+		return report, err // the lease stays, so that the files are saved later
 	}
 	if err := a.save(&report); err != nil {
 		return Report{}, fmt.Errorf("save the files of %s: %w", job.Call.Step, err)
@@ -85,16 +73,41 @@ func (w *Worker) Attempt(ctx context.Context, job Job, sink Sink) (report Report
 	return report, a.ws.Sign(workspace.Lease{})
 }
 
-func (a *attempt) startingFiles() (contracts.Commit, error) {
-	if !a.Relaunch {
-		return a.Call.Files, nil
+// perform gets the job done in a workspace, unless it was done before a crash and only its files are left to save.
+func (a *attempt) perform(ctx context.Context) (report Report, err error) {
+	files := a.Call.Files
+	if a.Relaunch {
+		finished, err := a.work.Abandoned(func(lease workspace.Lease) bool { return lease.Ref == a.ref && lease.Report() != nil })
+		if len(finished) > 0 {
+			a.ws = finished[0]
+			err = json.Unmarshal(a.ws.Lease().Report(), &report)
+			return report, err
+		}
+		if err = errors.Join(err, a.salvage(a.work, func(lease workspace.Lease) bool { return lease.Ref == a.ref })); err != nil {
+			return report, err
+		}
+		left, _ := a.Repo.Resolve(string(a.ref))
+		files = cmp.Or(left, files)
 	}
-	err := a.salvage(a.work, func(lease workspace.Lease) bool { return lease.Ref == a.ref })
-	left, _ := a.Repo.Resolve(string(a.ref))
-	return cmp.Or(left, a.Call.Files), err
+	if err := a.enter(files); err != nil {
+		return Report{}, err
+	}
+	if a.Call.Agent == contracts.Human && a.Said == nil {
+		_, err := a.brief(false)
+		return Report{Suspended: true, Lent: a.dir()}, err
+	}
+	if report, err = a.converse(ctx); err != nil {
+		a.ws.Discard()
+	} else if !report.Suspended {
+		_ = a.ws.Sign(a.ws.Lease().Finished(a.ref, contracts.JSON(report))) // without it, a crash costs one more launch
+	}
+	return report, err
 }
 
-func (a *attempt) enter(files contracts.Commit) error {
+func (a *attempt) enter(files contracts.Commit) (err error) {
+	if a.ws, err = a.work.Take(a.Call.Conversation.Workspace, files); err != nil {
+		return err
+	}
 	if err := a.ws.Point(files); err != nil {
 		return err
 	}

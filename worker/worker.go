@@ -72,8 +72,11 @@ func New(setup Setup) *Worker {
 }
 
 // Recover ends whatever an earlier process of this run left running, and saves its files.
+// What a person has, or an agent finished, waits for its attempt to go on.
 func (w *Worker) Recover() error {
-	ours := func(lease workspace.Lease) bool { return lease.Run == w.Charter.Run && !lease.Lent }
+	ours := func(lease workspace.Lease) bool {
+		return lease.Run == w.Charter.Run && !lease.Lent && lease.Report() == nil
+	}
 	return errors.Join(w.Repo.Unlock(w.Charter.Run), w.salvage(w.work, ours), w.salvage(w.checking, ours))
 }
 

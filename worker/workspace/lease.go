@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -23,7 +24,29 @@ type Lease struct {
 	Lent bool `json:"lent,omitempty"`
 	// From is the commit that was checked out.
 	From contracts.Commit `json:"from,omitempty"`
+	// Result is how the attempt ended, from then until its files are saved. Boot is when it was written.
+	Result json.RawMessage `json:"result,omitempty"`
+	Boot   string          `json:"boot,omitempty"`
 }
+
+// Finished is the lease of an attempt that has ended with report.
+func (l Lease) Finished(ref Ref, report json.RawMessage) Lease {
+	l.Ref, l.Marker, l.Result, l.Boot = ref, "", report, boot()
+	return l
+}
+
+// Report gives how the attempt ended, or nil. After a reboot it is not trusted, since the files may not all have reached the disk.
+func (l Lease) Report() json.RawMessage {
+	if l.Boot == "" || l.Boot != boot() {
+		return nil
+	}
+	return l.Result
+}
+
+var boot = sync.OnceValue(func() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return string(id)
+})
 
 // state is what a workspace remembers between runs.
 type state struct {
