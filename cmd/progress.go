@@ -26,12 +26,11 @@ func (a *app) showProgress(ctx context.Context, dir logs.Dir, seen int, attended
 		case <-hints:
 			catchUp()
 		case line, open := <-prompt.lines:
-			if !open {
-				prompt.lines = nil
-				_ = dir.Post(contracts.Event{Cancel: &struct{}{}}) // nobody is there after all
-				continue
+			if open {
+				prompt.take(line)
+			} else {
+				prompt.lines, prompt.asking, prompt.gone = nil, nil, true
 			}
-			prompt.take(line)
 		}
 		if attended {
 			prompt.ask(reader.Run)
@@ -46,6 +45,7 @@ type prompter struct {
 	lines    chan string
 	asking   *contracts.Event
 	answered map[contracts.Key]bool
+	gone     bool // the terminal's input has ended
 }
 
 func (p *prompter) ask(run *logs.Run) {
@@ -54,12 +54,16 @@ func (p *prompter) ask(run *logs.Run) {
 	}
 	p.asking = nil
 	for _, open := range run.Waiting() {
-		if !p.answered[open.Key] {
-			p.asking = &open
-			p.err.Prompt(open)
-			p.listen()
+		if p.answered[open.Key] {
+			continue
+		}
+		if p.asking = &open; p.gone {
+			_ = p.dir.Post(contracts.Event{Cancel: &struct{}{}}) // Ctrl-C still works if this does not
 			return
 		}
+		p.err.Prompt(open)
+		p.listen()
+		return
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"sort"
 	"strings"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 )
@@ -94,6 +95,14 @@ func decode(text string) (documents []*yaml.Node, err error) {
 func (r *reader) recoverFrom(file *source, text string, err error) ([]*yaml.Node, error) {
 	lines := lineBreak.Split(text, -1)
 	broken := brokenLine(lines)
+	for i, line := range lines[:broken+1] {
+		for _, slip := range pasted {
+			if found := slip.pattern.FindString(line); found != "" {
+				r.report(position{file, i + 1, utf8.RuneCountInString(found)}, "%s", slip.message)
+				return nil, err
+			}
+		}
+	}
 	if indent := indentation.FindString(lines[broken]); !strings.Contains(indent, "\t") {
 		r.report(position{file, broken + 1, len(indent) + 1}, "%s", explainSyntax(err))
 		return nil, err
@@ -108,6 +117,16 @@ func (r *reader) recoverFrom(file *source, text string, err error) ([]*yaml.Node
 	text = strings.Join(lines, "\n")
 	file.setText(text)
 	return decode(text)
+}
+
+// pasted are what a web page or an input method puts in place of YAML's own marks. Each pattern ends at the culprit.
+var pasted = []struct {
+	pattern *regexp.Regexp
+	message string
+}{
+	{regexp.MustCompile(`^[ -]*([\w-]+:)?[\x{a0}\x{3000}]`), "this is a no-break or wide space, which YAML takes for text; type an ordinary space"},
+	{regexp.MustCompile(`^[ -]*[\w-]+：`), "this is a full-width colon; type a plain colon and a space"},
+	{regexp.MustCompile("^```"), "this is a Markdown fence; remove this line and the one that closes it"},
 }
 
 // brokenLine finds the index of the first line with which the text fails as the whole does.

@@ -1,0 +1,3 @@
+limits:
+  budget: 5
+  timeout: 90s
