@@ -26,6 +26,11 @@ func TestMain(m *testing.M) {
 // TestScripts runs testdata/scripts, which testdata/scripts/README.md explains.
 func TestScripts(t *testing.T) {
 	tools := sandbox.Path(t)
+	if lfs, err := exec.LookPath("git-lfs"); err == nil {
+		if err := os.Symlink(lfs, filepath.Join(tools, "git-lfs")); err != nil {
+			t.Fatal(err)
+		}
+	}
 	support, err := filepath.Abs("testdata/support")
 	if err != nil {
 		t.Fatal(err)
@@ -59,11 +64,8 @@ func setUp(env *testscript.Env, tools, support string) error {
 }
 
 func condition(name string) (bool, error) {
-	switch name {
-	case "fence":
+	if name == "fence" {
 		return process.ProbeFence() == nil, nil
-	case "root":
-		return os.Geteuid() == 0, nil
 	}
 	return false, errors.New("no such condition: " + name)
 }

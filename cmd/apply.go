@@ -30,7 +30,7 @@ If they conflict, nothing is changed.`,
 }
 
 func (a *app) apply(repo *workspace.Repo, run *logs.Run) error {
-	deltas, err := repo.Apply(run.Charter.Base, run.Ending.Commit)
+	deltas, err := repo.Apply(run.Charter.Bases(), run.Ending.Commit)
 	switch {
 	case err != nil:
 		return a.notApplied(run, err)
@@ -45,7 +45,7 @@ func (a *app) apply(repo *workspace.Repo, run *logs.Run) error {
 		a.err.Say(fmt.Sprintf("Note that this run failed (%s).", run.Ending.Reason))
 	}
 	if a.json {
-		return printJSON(a.out, newChange(run.Charter.Base, run.Ending.Commit, deltas))
+		return printJSON(a.out, newChange(run.Charter.Origin(), run.Ending.Commit, deltas))
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ func (a *app) diffCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return contracts.Broken(a.diff(repo, run.Charter.Base, run.Ending.Commit))
+			return contracts.Broken(a.diff(repo, run.Charter.Origin(), run.Ending.Commit))
 		},
 	})
 }

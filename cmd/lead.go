@@ -39,7 +39,7 @@ func (a *app) conclude(l *leader.Leader) error {
 	var applyErr error
 	applied := run.Charter.Apply && run.Outcome() == contracts.Done && run.Ending.Change.Files > 0
 	if applied {
-		_, applyErr = l.Worker.Repo.Apply(run.Charter.Base, run.Ending.Commit)
+		_, applyErr = l.Worker.Repo.Apply(run.Charter.Bases(), run.Ending.Commit)
 	}
 	if err := a.tell(run, applied && applyErr == nil); err != nil || applyErr == nil {
 		return err

@@ -63,7 +63,7 @@ func (a *app) root() *cobra.Command {
 		a.runCommand(), a.diffCommand(), a.applyCommand(),
 		a.resumeCommand(), a.answerCommand(), a.cancelCommand(),
 		a.listCommand(), a.statusCommand(),
-		a.initCommand(), a.demoCommand(), a.cleanCommand(),
+		a.initCommand(), a.doctorCommand(), a.demoCommand(), a.cleanCommand(),
 	)
 	return root
 }

@@ -48,6 +48,7 @@ The result is a branch on which convene has run the project's checks.`,
 	flags.BoolVar(&o.dryRun, "dry-run", false, "show the steps, agents, checks and limits; start nothing")
 	flags.BoolVar(&o.ReadOnly, "read-only", false, "ask a question: agents only read, and the answer is printed")
 	flags.StringVar(&o.Against, "against", "", "count what differs from the merge base with `REF` as work already done")
+	flags.StringVar(&o.Continue, "continue", "", "follow up `RUN` (or last), starting from its result")
 	flags.StringVar(&o.Base, "base", "", "start from the commit `REF`, and not from your files")
 	flags.StringVar(&o.Branch, "branch", "", "call the result branch `NAME`")
 	flags.BoolVar(&o.Apply, "apply", false, "apply the result to your files if it is done")

@@ -84,12 +84,14 @@ type Leftover struct {
 
 // Setting is what only the machine that makes a call knows about it.
 type Setting struct {
+	Prior       *Prior // shown to those who see the task
 	Persona     string
 	Folder      string
 	Guides      []string // the project's instruction files, where the CLI does not load them itself
 	Checks      []Command
 	Protect     Globs
 	BaseFault   *CheckRun
+	SetsUp      bool // dependencies are installed from the manifests
 	Interrupted bool // the attempt goes on from files that it left
 	FollowUp    bool // the conversation already holds the job
 

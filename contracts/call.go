@@ -72,7 +72,8 @@ type Reply struct {
 	Change    Change          `json:"change,omitzero"`
 	Answer    json.RawMessage `json:"answer,omitempty"` // valid for the role, unless there is a Setback
 	Setback   *Setback        `json:"setback,omitempty"`
-	Denied    []string        `json:"denied,omitempty"` // tools that the CLI refused the agent
+	Denied    []string        `json:"denied,omitempty"`   // tools that the CLI refused the agent
+	Refusals  []string        `json:"refusals,omitempty"` // as in CheckRun
 	Usage     Usage           `json:"usage,omitzero"`
 	BriefSize int             `json:"brief_bytes,omitempty"`
 

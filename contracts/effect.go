@@ -1,6 +1,9 @@
 package contracts
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Check asks for a verdict on a commit.
 type Check struct {
@@ -37,6 +40,8 @@ type CheckRun struct {
 	Command string      `json:"command"`
 	Status  CheckStatus `json:"status"`
 	Output  string      `json:"output,omitempty"` // the useful part, unless it passed
+	// Refusals point out writes that the fence refused.
+	Refusals []string `json:"refusals,omitempty"`
 }
 
 // Verdict answers a Check.
@@ -79,7 +84,7 @@ func (v Verdict) Unrun() *CheckRun {
 
 // Hold is the pause that a command brings when it cannot run.
 func (r CheckRun) Hold() Hold {
-	return Hold{Reason: CouldNotRun, Detail: "`" + r.Command + "` could not run:\n" + Tail(r.Output, 1500), Check: &r}
+	return Hold{Reason: CouldNotRun, Detail: "`" + r.Command + "` could not run:\n" + strings.Join(append([]string{Tail(r.Output, 1500)}, r.Refusals...), "\n"), Check: &r}
 }
 
 // Commands lists what was run.

@@ -1,6 +1,9 @@
 package contracts
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // JournalVersion is the version of the journal's format.
 const JournalVersion = 1
@@ -56,6 +59,8 @@ type Charter struct {
 	Uncommitted bool `json:"uncommitted,omitempty"`
 	// LeftOut names untracked files that Base lacks.
 	LeftOut []string `json:"left_out,omitempty"`
+	// Prior is the run that this one follows up, whose result is Base.
+	Prior *Prior `json:"prior,omitempty"`
 	// Against is the merge base with --against. What differs from it is work already done.
 	Against Commit `json:"against,omitempty"`
 
@@ -64,6 +69,28 @@ type Charter struct {
 	ReadOnly  bool   `json:"read_only,omitempty"`
 	PausePlan bool   `json:"pause_plan,omitempty"`
 }
+
+// Prior is what a follow-up knows of the runs before it.
+type Prior struct {
+	Run RunID `json:"run"`
+	// Bases are where each of them began, oldest first.
+	Bases    []Commit  `json:"bases"`
+	Task     string    `json:"task"`
+	Summary  string    `json:"summary,omitempty"`
+	Contract string    `json:"contract,omitempty"`
+	Findings []Finding `json:"findings,omitempty"`
+}
+
+// Bases are where the run and those that it follows up began, oldest first.
+func (c Charter) Bases() []Commit {
+	if c.Prior == nil {
+		return []Commit{c.Base}
+	}
+	return append(slices.Clip(c.Prior.Bases), c.Base)
+}
+
+// Origin is what the result is compared with: the user's files, before any of those runs.
+func (c Charter) Origin() Commit { return c.Bases()[0] }
 
 // Sitting is one process's time with a run: the start, or a resume.
 type Sitting struct {

@@ -16,13 +16,14 @@ type Glob string
 // Globs is a set of files.
 type Globs []Glob
 
-func (g Glob) clean() string {
+// Clean is g with no slash at either end.
+func (g Glob) Clean() string {
 	return strings.TrimPrefix(path.Clean(strings.TrimSpace(string(g))), "/")
 }
 
 // Match reports whether g covers file. A name such as app/[id]/page.tsx covers itself.
 func (g Glob) Match(file string) bool {
-	pattern := g.clean()
+	pattern := g.Clean()
 	return pattern == "." || strings.HasPrefix(file+"/", pattern+"/") ||
 		doublestar.MatchUnvalidated(pattern, file) || doublestar.MatchUnvalidated(pattern+"/**/*", file)
 }
@@ -36,7 +37,7 @@ func (gs Globs) Match(file string) bool {
 func (gs Globs) Validate() error {
 	var faults []error
 	for _, g := range gs {
-		pattern := g.clean()
+		pattern := g.Clean()
 		if strings.TrimSpace(string(g)) == "" || strings.HasPrefix(pattern+"/", "../") || !doublestar.ValidatePattern(pattern) {
 			faults = append(faults, fmt.Errorf("%q is not a glob inside the project, such as src/**/*.go", g))
 		}
@@ -59,7 +60,7 @@ func (gs Globs) Overlap(others Globs) (Glob, bool) {
 
 // sample is a file that g covers, with an unlikely letter for each wildcard.
 func (g Glob) sample() string {
-	return strings.NewReplacer("**/", "", "**", "\x00", "*", "\x00", "?", "\x00").Replace(g.clean())
+	return strings.NewReplacer("**/", "", "**", "\x00", "*", "\x00", "?", "\x00").Replace(g.Clean())
 }
 
 // Bounds are the files that a call must leave alone.

@@ -38,6 +38,8 @@ type Command struct {
 
 // WorkspaceSettings say how a workspace is prepared and fenced.
 type WorkspaceSettings struct {
+	Setup    []string // nil leaves it to be detected
+	Copy     Globs
 	Writable []string // absolute paths
 	Env      []string // secret-looking variables to pass on
 	Fence    bool

@@ -55,9 +55,13 @@ func (h host) attempt(key contracts.Key, asked worker.Job) contracts.Reply {
 			return reply
 		}
 		h.record(contracts.Event{Step: step, Key: key, Suspension: &contracts.Suspension{Hold: report.Hold, Usage: reply.Usage, Conversation: reply.Conversation}})
-		if hold := report.Hold; hold != nil && hold.Reason == contracts.OverBudget {
+		switch hold := report.Hold; {
+		case hold == nil:
+		case hold.Reason == contracts.OverBudget:
 			h.pause(step, h.budgetHold())
-		} else if hold != nil {
+		case hold.Reason == contracts.CouldNotRun:
+			h.pause(step, *hold)
+		default:
 			h.shut(agent, *hold)
 		}
 	}
@@ -89,13 +93,17 @@ func (h host) askToWork(key contracts.Key, job worker.Job) contracts.Reply {
 	never := func() bool { return false }
 	text := ""
 	if _, answered := h.run.Recorded(question); !answered && !h.run.IsOpen(question) {
-		lent := h.launch(key, job, never).Lent
-		h.record(contracts.Event{Step: step, Key: key, Suspension: &contracts.Suspension{}})
+		report := h.launch(key, job, never)
+		h.record(contracts.Event{Step: step, Key: key, Suspension: &contracts.Suspension{Hold: report.Hold}})
+		if report.Hold != nil {
+			h.pause(step, *report.Hold)
+			return withdrawn(job.Call)
+		}
 		form := "the JSON object that the brief asks for"
 		if job.Call.Role.HandsOff() && job.Call.Schema == nil {
 			form = "a summary of what you did"
 		}
-		text = fmt.Sprintf("This job is yours. Its brief is in %s\nDo it in %s\nThen answer with %s.", h.run.Relative(h.run.Dir.AgentLog(step)), lent, form)
+		text = fmt.Sprintf("This job is yours. Its brief is in %s\nDo it in %s\nThen answer with %s.", h.run.Relative(h.run.Dir.AgentLog(step)), report.Lent, form)
 	}
 	said, cancelled := h.ask(question, contracts.Question{Step: step, Kind: contracts.AskText, Text: text})
 	job.Said = &said

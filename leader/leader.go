@@ -82,7 +82,7 @@ func (l *Leader) deliver(ending *contracts.Ending) error {
 		return nil
 	}
 	repo, charter := l.Worker.Repo, l.Worker.Charter
-	deltas, err := repo.Compare(charter.Base, ending.Commit)
+	deltas, err := repo.Compare(charter.Origin(), ending.Commit)
 	if err != nil || len(deltas) == 0 {
 		return err
 	}

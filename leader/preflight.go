@@ -14,32 +14,41 @@ import (
 
 // Preflight finds what would fail for certain, before any money is spent.
 func (s *Setup) Preflight() error {
-	var faults []string
-	for _, name := range s.Worker.Charter.Agents() {
-		if err := s.AgentFault(name); err != nil && !slices.Contains(faults, err.Error()) {
-			faults = append(faults, err.Error())
-		}
+	charter := s.Worker.Charter
+	faults := []error{s.fenceFault()}
+	for _, name := range charter.Agents() {
+		faults = append(faults, s.AgentFault(name))
 	}
-	checks := slices.Clone(s.Worker.Checks)
-	s.Worker.Charter.Flow.Walk(func(step contracts.Step) {
-		if step.Kind == contracts.CheckStep && !s.Worker.Charter.ReadOnly {
-			checks = append(checks, contracts.Command{Line: step.Text})
+	for _, check := range s.Worker.Checks {
+		faults = append(faults, s.checkFault(check))
+	}
+	charter.Flow.Walk(func(step contracts.Step) {
+		if step.Kind == contracts.CheckStep && !charter.ReadOnly {
+			faults = append(faults, s.checkFault(contracts.Command{Line: step.Text}))
 		}
 	})
-	for _, check := range checks {
-		if err := s.CheckFault(check); err != nil {
-			faults = append(faults, err.Error())
+	if setup := s.setupCommands(); len(setup) > 0 && charter.Edits(charter.Flow) {
+		faults = append(faults, programFault(setup[0].Line))
+	}
+	var said []string
+	for _, fault := range faults {
+		if fault != nil && !slices.Contains(said, fault.Error()) {
+			said = append(said, fault.Error())
 		}
 	}
-	for _, place := range s.Worker.Settings.Writable {
-		if s.Worker.Fenced && s.Worker.Guards(place) {
-			faults = append(faults, fmt.Sprintf("workspace.writable: %s would open your checkout or convene's workspaces to agents: name a folder apart from them", place))
-		}
-	}
-	if faults == nil {
+	if said == nil {
 		return nil
 	}
-	return errors.New(strings.Join(faults, "\n"))
+	return errors.New(s.masker.Mask(strings.Join(said, "\n")))
+}
+
+func (s *Setup) fenceFault() error {
+	for _, place := range s.Worker.Settings.Writable {
+		if s.Worker.Fenced && s.Worker.Guards(place) {
+			return fmt.Errorf("workspace.writable: %s would open your checkout or convene's workspaces to agents: name a folder apart from them", place)
+		}
+	}
+	return nil
 }
 
 // AgentFault says why an agent cannot start, if it cannot.
@@ -69,11 +78,19 @@ func (s *Setup) AgentFault(name contracts.AgentName) error {
 // firstProgram matches the program that a command line begins with, if that is a plain name or an absolute path.
 var firstProgram = regexp.MustCompile(`^\s*(?:\w+=[^\s'"$(]*\s+)*(/[\w./+-]+|[\w.+-]+)(?:\s|$)`)
 
-// CheckFault says why a check cannot run, if a program that it needs for certain is missing.
-func (s *Setup) CheckFault(check contracts.Command) error {
-	parts := []string{check.Line}
-	if !strings.ContainsAny(check.Line, "'\"|(;\n") && !strings.Contains(check.Line, "PATH") && !strings.Contains(check.Line, ". ") {
-		parts = strings.Split(check.Line, "&&")
+// checkFault says why a check cannot run. Set-up may bring its programs, and then only running it can tell.
+func (s *Setup) checkFault(check contracts.Command) error {
+	if len(s.Worker.Settings.Setup) > 0 {
+		return nil
+	}
+	return programFault(check.Line)
+}
+
+// programFault names a program that a command needs for certain, and that is missing.
+func programFault(line string) error {
+	parts := []string{line}
+	if !strings.ContainsAny(line, "'\"|(;\n") && !strings.Contains(line, "PATH") && !strings.Contains(line, ". ") {
+		parts = strings.Split(line, "&&")
 	}
 	for _, part := range parts {
 		match := firstProgram.FindStringSubmatch(part)
@@ -82,7 +99,7 @@ func (s *Setup) CheckFault(check contracts.Command) error {
 		}
 		// The shell knows its own builtins and keywords.
 		if _, err := exec.LookPath(match[1]); err != nil && exec.Command("/bin/sh", "-c", `command -v "$0"`, match[1]).Run() != nil {
-			return fmt.Errorf("the check `%s` needs %s, which is not installed: install it, or choose another with --check or `checks` in convene.yaml", check.Line, match[1])
+			return fmt.Errorf("`%s` needs %s, which is not installed: install it, or give another command with --check or in convene.yaml", line, match[1])
 		}
 	}
 	return nil

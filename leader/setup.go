@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"convene/contracts"
 	"convene/leader/config"
@@ -18,10 +19,11 @@ import (
 
 // Setup is all that a sitting reads afresh: the config under the flags, and this machine.
 type Setup struct {
-	Config  *config.Config
-	Worker  worker.Setup
-	Sitting contracts.Sitting
-	masker  *logs.Masker
+	Config        *config.Config
+	Worker        worker.Setup
+	Sitting       contracts.Sitting
+	masker        *logs.Masker
+	setupCommands func() []contracts.Command // on the base
 }
 
 // LoadConfig reads the project's config, over the user's.
@@ -48,6 +50,7 @@ func newSetup(repo *workspace.Repo, cfg *config.Config, charter contracts.Charte
 	}
 	s := &Setup{Config: cfg, Worker: worker.Setup{
 		Repo: repo, Charter: charter, Agents: cfg.Agents, Limits: limits, Settings: cfg.Workspace, Protect: cfg.Protect, ConfigDir: cfg.Dir,
+		Copies: repo.Matching(cfg.Workspace.Copy),
 	}}
 	if flags.Timeout != 0 {
 		for name, agent := range cfg.Agents {
@@ -55,6 +58,7 @@ func newSetup(repo *workspace.Repo, cfg *config.Config, charter contracts.Charte
 			cfg.Agents[name] = agent
 		}
 	}
+	s.setupCommands = sync.OnceValue(func() []contracts.Command { return s.Worker.SetupCommands(worker.InCommit(repo, charter.Base)) })
 	s.chooseChecks(flags)
 	s.Sitting = contracts.Sitting{Flags: flags, Limits: limits, Checks: s.Worker.Checks, Billing: s.billing()}
 	if !cfg.Workspace.Fence {

@@ -22,6 +22,7 @@ const DefaultFlow = "leader-worker"
 type Request struct {
 	Task, Flow            string
 	Base, Against, Branch string
+	Continue              string // a run
 	Apply, ReadOnly, Plan bool
 	Flags                 contracts.Flags
 }
@@ -46,7 +47,7 @@ func Prepare(project workspace.Project, request Request) (*Setup, error) {
 	if err != nil {
 		return nil, contracts.Broken(err)
 	}
-	if err := chooseBase(repo, request, &charter); err != nil {
+	if err := chooseBase(repo, request, cfg.Workspace.Copy, &charter); err != nil {
 		return nil, err
 	}
 	s := newSetup(repo, cfg, charter, request.Flags)
@@ -62,34 +63,12 @@ func (r Request) validate(project workspace.Project, flow contracts.Step) error 
 		return errors.New("--plan pauses once a leader has planned, and this flow has no leader-worker step")
 	case r.ReadOnly && (r.Apply || r.Branch != ""):
 		return errors.New("--read-only changes nothing, so --apply and --branch have nothing to deliver")
+	case r.Continue != "" && r.Base != "":
+		return errors.New("--continue and --base both say where to start: give one")
 	case !project.IsRepo && r.Base+r.Against+r.Branch != "":
 		return fmt.Errorf("--base, --against and --branch need a git repository, and %s is none", project.Root)
 	}
-	return cmp.Or(oldGit, project.Roomy())
-}
-
-func chooseBase(repo *workspace.Repo, request Request, charter *contracts.Charter) (err error) {
-	if request.Base == "" {
-		base, err := repo.Capture()
-		if err != nil {
-			return contracts.Broken(fmt.Errorf("read your files: %w", err))
-		}
-		charter.Base, charter.Uncommitted, charter.LeftOut = base.Commit, base.Uncommitted, base.LeftOut
-	} else if base, found := repo.Resolve(request.Base); found {
-		charter.Base = base
-	} else {
-		return fmt.Errorf("--base: there is no branch or commit %q here", request.Base)
-	}
-	if request.Against == "" {
-		return nil
-	}
-	if charter.Against, err = repo.MergeBase(request.Against, charter.Base); err != nil {
-		return fmt.Errorf("--against: %w", err)
-	}
-	if deltas, err := repo.Compare(charter.Against, charter.Base); err != nil || len(deltas) == 0 && request.Task == "" {
-		return cmp.Or(contracts.Broken(err), fmt.Errorf("--against: your files do not differ from %s, so there is nothing to review", request.Against))
-	}
-	return nil
+	return cmp.Or(oldGit, project.Unfit())
 }
 
 // name gives the run an id that is not taken, and its branch.

@@ -45,7 +45,7 @@ type StepResult struct {
 func (r *Run) Result() Result {
 	result := Result{
 		Version: 1, Run: r.Charter.Run, Flow: r.Charter.FlowName, Outcome: r.Outcome(), Dir: r.Relative(string(r.Dir)),
-		Base: r.Charter.Base, Commit: r.Charter.Base, SingleAgent: r.SingleAgent, Usage: r.Usage,
+		Base: r.Charter.Origin(), Commit: r.Charter.Base, SingleAgent: r.SingleAgent, Usage: r.Usage,
 		Checks: []contracts.CheckRun{}, Findings: []contracts.Finding{}, Steps: []StepResult{},
 	}
 	if end := r.Ending; end != nil {

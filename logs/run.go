@@ -28,6 +28,8 @@ type Run struct {
 	Open        []contracts.Event
 	Notable     []string
 	SingleAgent bool
+	// Contract is the text of the latest plan's contract.
+	Contract    string
 	Verdicts    []contracts.Event
 	BaseChecked bool
 	BaseFault   *contracts.CheckRun
@@ -78,11 +80,30 @@ func (r *Run) Apply(e contracts.Event) {
 	case e.Verdict != nil:
 		r.Verdicts = append(r.Verdicts, e)
 	case e.Note != nil:
+		if e.Note.Plan != nil {
+			r.Contract = e.Note.Plan.Contract.Text
+		}
 		if r.SingleAgent = r.SingleAgent || e.Note.Takeover; e.Note.Notable {
 			r.Notable = append(r.Notable, Stepped(e.Step, e.Note.Text))
 		}
 	}
+	r.noteRefusals(e)
 	r.applyToStep(e)
+}
+
+func (r *Run) noteRefusals(e contracts.Event) {
+	var refusals []string
+	switch {
+	case e.Reply != nil:
+		refusals = e.Reply.Refusals
+	case e.Verdict != nil && e.Verdict.Fault() != nil:
+		refusals = e.Verdict.Fault().Refusals
+	}
+	for _, refusal := range refusals {
+		if !slices.Contains(r.Notable, refusal) {
+			r.Notable = append(r.Notable, refusal)
+		}
+	}
 }
 
 // Stepped puts a step's id, if there is one, before text.

@@ -47,6 +47,7 @@ type attempt struct {
 	ref       workspace.Ref
 	marker    process.Marker
 	briefSize int
+	entered   bool // the files may hold work
 }
 
 // Attempt launches an agent, and saves the files that it leaves however it ends. An error is the machine's.
@@ -64,7 +65,7 @@ func (w *Worker) Attempt(ctx context.Context, job Job, sink Sink) (report Report
 			w.work.Give(a.ws, keptFor)
 		}
 	}()
-	if report, err = a.perform(ctx); err != nil || report.Lent != "" {
+	if report, err = a.perform(ctx); err != nil || report.Lent != "" || !a.entered {
 		return report, err // the lease stays, so that the files are saved later
 	}
 	if err := a.save(&report); err != nil {
@@ -79,7 +80,7 @@ func (a *attempt) perform(ctx context.Context) (report Report, err error) {
 	if a.Relaunch {
 		finished, err := a.work.Abandoned(func(lease workspace.Lease) bool { return lease.Ref == a.ref && lease.Report() != nil })
 		if len(finished) > 0 {
-			a.ws = finished[0]
+			a.ws, a.entered = finished[0], true
 			err = json.Unmarshal(a.ws.Lease().Report(), &report)
 			return report, err
 		}
@@ -89,8 +90,13 @@ func (a *attempt) perform(ctx context.Context) (report Report, err error) {
 		left, _ := a.Repo.Resolve(string(a.ref))
 		files = cmp.Or(left, files)
 	}
-	if err := a.enter(files); err != nil {
+	switch fault, err := a.enter(ctx, files); {
+	case errors.Is(err, context.Canceled):
+		return a.unstarted(nil), nil
+	case err != nil:
 		return Report{}, err
+	case fault != nil:
+		return a.unstarted(new(fault.Hold())), nil
 	}
 	if a.Call.Agent == contracts.Human && a.Said == nil {
 		_, err := a.brief(false)
@@ -104,18 +110,31 @@ func (a *attempt) perform(ctx context.Context) (report Report, err error) {
 	return report, err
 }
 
-func (a *attempt) enter(files contracts.Commit) (err error) {
+// enter takes a workspace and furnishes it. It gives the set-up command that keeps the agent out, if one does.
+func (a *attempt) enter(ctx context.Context, files contracts.Commit) (fault *contracts.CheckRun, err error) {
 	if a.ws, err = a.work.Take(a.Call.Conversation.Workspace, files); err != nil {
-		return err
+		return nil, err
 	}
-	if err := a.ws.Point(files); err != nil {
-		return err
+	edits := a.Call.Access != contracts.Read
+	if fault, err = a.furnish(ctx, a.ws, a.marker, files, edits, a.sink); fault != nil {
+		if mendable, err := a.brokeSetup(files); !mendable {
+			return fault, err
+		}
+		err = a.ws.Point(files, a.Copies) // without what it half made
 	}
-	lease := workspace.Lease{Run: a.Charter.Run, Marker: a.marker, From: files}
-	if a.Call.Access != contracts.Read || a.Call.Agent == contracts.Human {
-		lease.Ref, lease.Lent = a.ref, a.Call.Agent == contracts.Human
+	if err != nil {
+		return nil, err
 	}
-	return errors.Join(os.MkdirAll(a.dir(), 0o755), os.MkdirAll(a.scratch(), 0o700), a.ws.Sign(lease))
+	a.entered = true
+	lease := workspace.Lease{Run: a.Charter.Run, Marker: a.marker, From: files, Lent: a.Call.Agent == contracts.Human}
+	if edits || lease.Lent {
+		lease.Ref = a.ref
+	}
+	return nil, errors.Join(os.MkdirAll(a.dir(), 0o755), os.MkdirAll(a.scratch(), 0o700), a.ws.Sign(lease))
+}
+
+func (a *attempt) unstarted(hold *contracts.Hold) Report {
+	return Report{Reply: contracts.Reply{Agent: a.Call.Agent, Commit: a.Call.Files}, Suspended: true, Hold: hold}
 }
 
 // dir is where the agent starts.
@@ -128,6 +147,7 @@ func (a *attempt) brief(followUp bool) (string, error) {
 	attached := 0
 	brief, err := a.Call.Render(contracts.Setting{
 		Persona: a.agent.Role, Folder: a.Charter.Folder, Guides: a.guides(), Checks: a.Checks, Protect: a.Protect,
+		Prior: a.Charter.Prior, SetsUp: a.ws.Recipe() != "",
 		BaseFault: a.BaseFault, Interrupted: a.Relaunch, FollowUp: followUp,
 		ReadDiff: func(diff contracts.Diff) (string, error) {
 			var patch strings.Builder

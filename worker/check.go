@@ -62,7 +62,9 @@ func (w *Worker) runAll(ctx context.Context, commit contracts.Commit, commands [
 	defer w.checking.Give(ws, "")
 	defer ws.Discard()
 	marker := process.NewMarker()
-	if err := errors.Join(ws.Point(commit), ws.Sign(workspace.Lease{Run: w.Charter.Run, Marker: marker})); err != nil {
+	if fault, err := w.furnish(ctx, ws, marker, commit, true, sink); fault != nil {
+		return []contracts.CheckRun{*fault}, nil
+	} else if err = errors.Join(err, ws.Sign(workspace.Lease{Run: w.Charter.Run, Marker: marker})); err != nil {
 		return nil, err
 	}
 	var runs []contracts.CheckRun
@@ -89,6 +91,7 @@ func (w *Worker) shell(ctx context.Context, ws *workspace.Workspace, marker proc
 	}
 	sink.Activity(contracts.Activity{Kind: contracts.Ran, Text: w.Masker.Mask(command.Line)})
 	var output digest
+	refused := refusals{Worker: w}
 	midLine := false
 	c := process.Command{
 		Argv: []string{"/bin/sh", "-c", "exec 2>&1; " + strings.ReplaceAll(command.Line, "\x00", "")}, Dir: dir, Marker: marker, Timeout: w.Limits.Timeout,
@@ -98,6 +101,7 @@ func (w *Worker) shell(ctx context.Context, ws *workspace.Workspace, marker proc
 			if !midLine {
 				text := w.mask(line, ends)
 				output.add(text)
+				refused.scan(text)
 				sink.Activity(contracts.Activity{Kind: contracts.Printed, Text: text})
 			}
 			midLine = !ends
@@ -106,6 +110,7 @@ func (w *Worker) shell(ctx context.Context, ws *workspace.Workspace, marker proc
 	}
 	if w.Fenced {
 		c.Fence = w.fence(ws, nil)
+		refused.fence = c.Fence
 	}
 	exit, err := process.Run(ctx, c)
 	if start, ok := errors.AsType[*process.StartError](err); ok {
@@ -113,6 +118,7 @@ func (w *Worker) shell(ctx context.Context, ws *workspace.Workspace, marker proc
 		return run, nil
 	}
 	run.Output = strings.ReplaceAll(output.String(), ws.Dir+"/", "")
+	run.Refusals = refused.hints
 	switch {
 	case err != nil:
 		return run, err
@@ -121,7 +127,7 @@ func (w *Worker) shell(ctx context.Context, ws *workspace.Workspace, marker proc
 	case exit.Stop == process.TimedOut:
 		run.Output += fmt.Sprintf("\n(stopped after %s)", contracts.Span(w.Limits.Timeout))
 	case exit.Code == 0:
-		run.Status, run.Output = contracts.CheckPassed, ""
+		run.Status, run.Output, run.Refusals = contracts.CheckPassed, "", nil
 	case programMissing(exit.Code, run.Output):
 		run.Status = contracts.CheckCouldNotRun
 	}

@@ -91,3 +91,15 @@ func readPackage(content string) (manifest packageJSON) {
 	_ = json.Unmarshal([]byte(content), &manifest) // the package manager will say what is wrong
 	return manifest
 }
+
+// DetectSetup finds what installs the dependencies of the project at folder.
+func DetectSetup(files Files, folder string) []contracts.Command {
+	for dir := folder; ; dir = strings.TrimPrefix(path.Dir("/"+dir), "/") {
+		if slices.Contains(files.list(dir), "package-lock.json") {
+			return []contracts.Command{{Line: "npm ci", Dir: dir}}
+		}
+		if dir == "" {
+			return nil
+		}
+	}
+}

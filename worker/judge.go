@@ -35,7 +35,7 @@ func (l *launch) judge() Report {
 	}
 	reply := &report.Reply
 	reply.Agent, reply.Usage, reply.Conversation = l.agent.Name, l.turn.Usage.At(l.agent.Price), l.conversation()
-	reply.BriefSize = l.briefSize
+	reply.BriefSize, reply.Refusals = l.briefSize, l.refused.hints
 	for _, denial := range l.turn.Denied[:min(len(l.turn.Denied), 5)] {
 		reply.Denied = append(reply.Denied, l.clip(denial, 300))
 	}

@@ -25,6 +25,7 @@ type launch struct {
 	action         string
 	reported       contracts.Progress
 	acted          bool
+	refused        refusals
 }
 
 // converse runs the agent, in the conversation that it had if that is still to be found.
@@ -84,6 +85,7 @@ func (a *attempt) launch(ctx context.Context, conversation contracts.Conversatio
 	}
 	if request.Fenced {
 		command.Fence = a.fence(a.ws, profile.State)
+		l.refused = refusals{Worker: a.Worker, fence: command.Fence}
 	}
 	if l.exit, err = process.Run(ctx, command); err != nil {
 		return nil, err
@@ -119,6 +121,7 @@ func (l *launch) warn() func([]byte, bool) {
 		if !midLine && len(line) > 0 {
 			text := l.mask(line, ends)
 			l.stderr.add(text)
+			l.refused.scan(text)
 			l.sink.Activity(contracts.Activity{Kind: contracts.Warned, Text: text})
 		}
 		midLine = !ends
@@ -134,7 +137,9 @@ func (l *launch) tell(activity contracts.Activity) {
 	if activity.Kind == contracts.Warned {
 		return
 	}
-	l.acted = true
+	if l.acted = true; activity.Kind == contracts.Got || activity.Kind == contracts.Printed {
+		l.refused.scan(activity.Text)
+	}
 	l.output.add(strings.TrimSpace(activity.Tool + " " + activity.Text))
 	if activity.Kind != contracts.Got {
 		text := strings.ReplaceAll(contracts.FirstLine(contracts.Clip(activity.Text, 400)), l.ws.Dir+"/", "")

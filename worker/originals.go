@@ -44,7 +44,7 @@ var (
 
 // editedTests lists the changes to existing files that decide what the commands test.
 func (w *Worker) editedTests(commit contracts.Commit, commands []contracts.Command) (workspace.Deltas, error) {
-	base := w.Charter.Base
+	base := w.Charter.Origin()
 	deltas, err := w.Repo.Compare(base, commit)
 	if err != nil {
 		return nil, err
@@ -81,10 +81,10 @@ func (w *Worker) scripts(commands []contracts.Command) []string {
 	for _, command := range commands {
 		text := command.Line
 		if strings.Contains(text, "make") {
-			text += "\n" + w.Repo.Read(w.Charter.Base, path.Join(command.Dir, "Makefile"))
+			text += "\n" + w.Repo.Read(w.Charter.Origin(), path.Join(command.Dir, "Makefile"))
 		}
 		if strings.Contains(text, "npm") || strings.Contains(text, "yarn") || strings.Contains(text, "bun") {
-			text += "\n" + readPackage(w.Repo.Read(w.Charter.Base, path.Join(command.Dir, "package.json"))).Scripts["test"]
+			text += "\n" + readPackage(w.Repo.Read(w.Charter.Origin(), path.Join(command.Dir, "package.json"))).Scripts["test"]
 		}
 		for _, match := range runsScript.FindAllStringSubmatch(text, -1) {
 			files = append(files, path.Join(command.Dir, match[1]+match[2]))

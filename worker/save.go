@@ -55,10 +55,15 @@ func (a *attempt) sort(snapshot workspace.Snapshot) (allowed, forbidden workspac
 	for _, file := range snapshot.Withheld {
 		breaches = append(breaches, file+" (it holds a secret)")
 	}
+	for _, file := range snapshot.InSubmodules {
+		breaches = append(breaches, file+" (in a submodule)")
+	}
 	for _, delta := range snapshot.Deltas {
 		why := a.Call.Bounds.Forbids(delta.Path)
 		if a.Protect.Match(delta.Path) {
 			why = "protected"
+		} else if delta.Submodule() {
+			why = "a submodule"
 		}
 		if why == "" {
 			allowed = append(allowed, delta)

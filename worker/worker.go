@@ -21,6 +21,8 @@ type Setup struct {
 	Limits   contracts.Limits
 	Settings contracts.WorkspaceSettings
 	Protect  contracts.Globs
+	// Copies are the user's files that match Settings.Copy.
+	Copies []string
 	// ConfigDir is where the config's own commands run, relative to the project.
 	ConfigDir string
 	// Checks are the project's. With Detect, they are looked for again on each commit.

@@ -142,7 +142,7 @@ func (s *Screen) failed(run *logs.Run, hints Hints, spent string) {
 	}
 	if end.Change.Files > 0 {
 		s.uncommitted(run)
-		next = append(next, hints.Command(run, "diff"))
+		next = append(next, hints.Command(run, "diff"), hints.Named(run, "run --continue", `"TASK"`))
 	}
 	s.Next(append(next, hints.Command(run, "status"))...)
 }
@@ -171,7 +171,7 @@ func (s *Screen) paused(run *logs.Run, hints Hints) {
 		s.Next("once the limit has reset, " + resume)
 	case contracts.CouldNotRun:
 		s.log(run, hints)
-		s.Next("install what is missing, then " + resume + " (it takes --check and --no-check)")
+		s.Next("install what is missing, or mend `checks` or `workspace.setup` in convene.yaml, then " + resume)
 	}
 	s.questions(run, hints)
 }

@@ -20,6 +20,8 @@ func fileKeys(c *Config) []key {
 
 func workspaceKeys(w *contracts.WorkspaceSettings) []key {
 	return []key{
+		bind("setup", &w.Setup, listOf(filled), "Shell commands that prepare a new workspace, and run again when a manifest changes. Detected if left out; [] means none."),
+		bind("copy", &w.Copy, globs, "Ignored files that the work needs, such as .env. They are never committed."),
 		bind("writable", &w.Writable, listOf(location), "Paths outside the workspace that agents and checks may write to."),
 		bind("env", &w.Env, listOf(variable), "Variables to pass on although they look like secrets."),
 		bind("fence", &w.Fence, boolean, "Whether the system confines writes to the workspace. Default: true."),

@@ -2,6 +2,7 @@ package agents
 
 import (
 	"bytes"
+	"fmt"
 	"path/filepath"
 
 	"convene/contracts"
@@ -29,6 +30,7 @@ type plainListener struct {
 	tail    [][]byte
 	size    int
 	midLine bool
+	dropped braces
 }
 
 func (l *plainListener) Hear(line []byte, ends bool) Heard {
@@ -47,6 +49,7 @@ func (l *plainListener) keep(text []byte) {
 	if n := len(l.tail); n == 0 || len(l.tail[n-1]) >= piece {
 		var spare []byte
 		if l.size > contracts.MaxAnswer+2*piece {
+			l.dropped.follow(l.tail[0])
 			spare, l.size, l.tail = l.tail[0][:0], l.size-len(l.tail[0]), l.tail[1:]
 		}
 		l.tail = append(l.tail, spare)
@@ -63,9 +66,45 @@ func (l *plainListener) Close(exit process.Exit, stderr string) {
 	}
 	switch {
 	case exit.Stop != process.Exited:
+	case exit.Code == 0 && l.dropped.depth > 0:
+		// What is left of it could pass for prose, or hold an object that could pass for the answer.
+		l.turn.Fault = &Fault{Class: BadAnswer, Detail: fmt.Sprintf("the answer is larger than the limit of %d MiB", contracts.MaxAnswer>>20)}
 	case exit.Code == 0:
 		l.turn.Finished, l.turn.Message = true, string(bytes.Join(l.tail, nil))
 	case exit.Code == exitRateLimited:
 		l.turn.Fault = &Fault{Class: RateLimit, Detail: "it exited with 75\n" + stderr}
+	}
+}
+
+// braces tracks whether some output has left a JSON object open.
+type braces struct {
+	depth                   int
+	keyed, quoted, escaping bool
+}
+
+func (b *braces) follow(text []byte) {
+	for i := 0; i < len(text); i++ {
+		if b.depth == 0 {
+			skip := bytes.IndexByte(text[i:], '{')
+			if skip < 0 {
+				return
+			}
+			i += skip
+		}
+		switch c := text[i]; {
+		case b.quoted && c == '\n', b.depth > 0 && !b.keyed && c != '"' && c > ' ':
+			*b = braces{} // that was no JSON
+		case b.escaping:
+			b.escaping = false
+		case c == '"':
+			b.quoted, b.keyed = !b.quoted, true
+		case b.quoted:
+			b.escaping = c == '\\'
+		case c == '{':
+			b.depth++
+		case c == '}':
+			b.depth--
+			b.keyed = b.depth > 0
+		}
 	}
 }

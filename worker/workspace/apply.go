@@ -19,20 +19,20 @@ func (e *ConflictError) Error() string {
 	return fmt.Sprintf("your files conflict with the run's change in %s; nothing was changed", contracts.List(e.Files))
 }
 
-// Apply merges the change from base to result into the user's files, as
-// uncommitted edits, all or nothing. It gives what it changed.
-func (r *Repo) Apply(base, result contracts.Commit) (Deltas, error) {
+// Apply merges the change from the first base to result into the user's files,
+// as uncommitted edits, all or nothing. It gives what it changed. Later bases are
+// results on the way, which the user may have applied already.
+func (r *Repo) Apply(bases []contracts.Commit, result contracts.Commit) (Deltas, error) {
 	view, remove, err := r.userView()
 	if err != nil {
 		return nil, err
 	}
 	defer remove()
-	current, _, err := view.capture()
+	current, _, err := view.capture(nil)
 	if err != nil {
 		return nil, err
 	}
-	// On top of base, so that base is what the two sides are merged from.
-	ours, err := r.commit(current, "The files at apply", base)
+	ours, err := r.rebased(current, bases)
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +56,18 @@ func (r *Repo) Apply(base, result contracts.Commit) (Deltas, error) {
 		return nil, err
 	}
 	return deltas, nil
+}
+
+// rebased commits a tree on the last base that it already includes, which the merge then starts from.
+func (r *Repo) rebased(tree string, bases []contracts.Commit) (contracts.Commit, error) {
+	const message = "The files at apply"
+	ours, err := r.commit(tree, message, bases[0])
+	for i := len(bases) - 1; i > 0 && err == nil; i-- {
+		if merged, _, _ := r.mergeTree(ours, bases[i]); merged == tree {
+			return r.commit(tree, message, bases[i])
+		}
+	}
+	return ours, err
 }
 
 // inTheWay lists files that git does not track and would overwrite: it takes ignored ones to be expendable.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"convene/contracts"
@@ -21,13 +22,14 @@ type Base struct {
 }
 
 // Capture commits the files as the user sees them, without touching them, the index or HEAD.
-func (r *Repo) Capture() (Base, error) {
+// It leaves out the spared paths, unless git tracks them.
+func (r *Repo) Capture(spare []string) (Base, error) {
 	view, remove, err := r.userView()
 	if err != nil {
 		return Base{}, err
 	}
 	defer remove()
-	tree, leftOut, err := view.capture()
+	tree, leftOut, err := view.capture(spare)
 	if err != nil {
 		return Base{}, err
 	}
@@ -45,6 +47,22 @@ func (r *Repo) Capture() (Base, error) {
 	base.Uncommitted = true
 	base.Commit, err = r.commit(tree, "Uncommitted changes from before the run", head)
 	return base, err
+}
+
+// Complete fetches, in one go, the files of commit that a partial clone lacks. The store knows no remote, and could not.
+func (r *Repo) Complete(commit contracts.Commit) error {
+	partial := r.settings["extensions.partialclone"] != ""
+	for key := range r.settings {
+		partial = partial || strings.HasSuffix(key, ".promisor")
+	}
+	if !partial || r.store.do("rev-list", "--objects", "--no-walk", "--quiet", string(commit)) == nil {
+		return nil
+	}
+	empty, err := r.store.run("mktree")
+	if err != nil {
+		return err
+	}
+	return r.user.do("diff-tree", "-r", "--shortstat", empty, string(commit))
 }
 
 // userView is the user's checkout, under the user's settings, with a copy of the user's index.
@@ -73,8 +91,8 @@ func copyIndex(from, to string) error {
 	return errors.Join(os.WriteFile(to, content, 0o600), os.Chtimes(to, time.Time{}, info.ModTime()))
 }
 
-func (t tree) capture() (tree string, leftOut []string, err error) {
-	e, err := t.edits(nil)
+func (t tree) capture(spare []string) (tree string, leftOut []string, err error) {
+	e, err := t.edits(spare)
 	if err != nil {
 		return "", nil, err
 	}

@@ -20,6 +20,11 @@ type Delta struct {
 // Existed reports whether the file was there before.
 func (d Delta) Existed() bool { return !strings.HasPrefix(d.Old, "000000") }
 
+// Submodule reports whether the change is to a submodule, or to the list of them.
+func (d Delta) Submodule() bool {
+	return strings.HasPrefix(d.Old, submoduleMode) || strings.HasPrefix(d.New, submoduleMode) || d.Path == ".gitmodules"
+}
+
 // Deltas are the differences between two trees.
 type Deltas []Delta
 

@@ -50,7 +50,11 @@ var boot = sync.OnceValue(func() string {
 
 // state is what a workspace remembers between runs.
 type state struct {
-	Lease Lease `json:"lease,omitzero"`
+	Lease  Lease    `json:"lease,omitzero"`
+	Copied []string `json:"copied,omitempty"`
+	// Made is what set-up added, when it ran with Recipe.
+	Made   []string `json:"made,omitempty"`
+	Recipe string   `json:"recipe,omitempty"`
 }
 
 func readState(slot string) (s state) {

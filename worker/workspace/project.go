@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -102,4 +103,38 @@ func Home() (string, error) {
 // id tells projects apart under Home. It is short because TMPDIR lies below it, and a socket's path has 108 bytes.
 func (p Project) id() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(p.Root+"\x00"+p.commonDir)))[:10]
+}
+
+// The most that a folder may hold if it is no repository. Past this, it is hardly a project.
+const (
+	maxLooseFiles = 50_000
+	maxLooseBytes = 1 << 30
+)
+
+// Unfit says why a run cannot start in this project, if it cannot.
+func (p Project) Unfit() error {
+	const remedy = "start in your project's folder, or run git init and commit what belongs to it"
+	if user, _ := os.UserHomeDir(); !p.IsRepo && user != "" && Holds(p.Root, Resolved(user)) {
+		return fmt.Errorf("%s holds your home folder, and is no git repository: %s", p.Root, remedy)
+	}
+	home, err := Home()
+	if err == nil && Holds(p.Root, home) {
+		return fmt.Errorf("%s holds convene's own workspaces (%s): start in your project's folder, or set CONVENE_HOME to a folder outside it", p.Root, home)
+	}
+	if err != nil || p.IsRepo {
+		return err
+	}
+	var files, size int64
+	return filepath.WalkDir(p.Root, func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() && (entry.Name() == RecordsDir || strings.Contains("\n"+litter, "\n"+entry.Name()+"/\n")) {
+			return fs.SkipDir
+		}
+		if info, err := entry.Info(); err == nil {
+			files, size = files+1, size+info.Size()
+		}
+		if files > maxLooseFiles || size > maxLooseBytes {
+			return fmt.Errorf("%s is no git repository, and is past the limit of %d files or %d GiB for such a folder: %s", p.Root, maxLooseFiles, maxLooseBytes>>30, remedy)
+		}
+		return nil
+	})
 }

@@ -3,7 +3,6 @@ package workspace
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -67,15 +66,6 @@ func (p Project) Open() (*Repo, error) {
 	return r, err
 }
 
-// Roomy says why workspaces cannot be made for this project, if they cannot.
-func (p Project) Roomy() error {
-	home, err := Home()
-	if err == nil && Holds(p.Root, home) {
-		return fmt.Errorf("%s holds convene's own workspaces (%s): start in your project's folder, or set CONVENE_HOME to a folder outside it", p.Root, home)
-	}
-	return err
-}
-
 func (r *Repo) readSettings() error {
 	entries, err := r.user.list("config", "--list", "-z")
 	r.settings = map[string]string{}
@@ -105,12 +95,12 @@ func (r *Repo) makeStore() (git, error) {
 		"GIT_DIR="+dir, "GIT_OBJECT_DIRECTORY="+r.objects(),
 		"GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=0", "GIT_CONFIG_PARAMETERS=", "GIT_ATTR_NOSYSTEM=1",
 	).withConfig(
-		"core.excludesFile=/dev/null", "core.attributesFile=/dev/null", "lfs.storage="+r.lfsStorage(),
+		"core.excludesFile=/dev/null", "core.attributesFile=/dev/null", "lfs.storage="+r.lfsStorage(), "lfs.skipDownloadErrors=true",
 		"user.name="+cmp.Or(r.settings["user.name"], "convene"), "user.email="+cmp.Or(r.settings["user.email"], "convene@localhost"),
 	)
 	for key, value := range r.settings {
 		if strings.HasPrefix(key, "filter.") || key == "core.ignorecase" || key == "core.precomposeunicode" || key == "core.sharedrepository" {
-			store = store.withConfig(key + "=" + value)
+			store = store.withConfig(key + "=" + strings.Replace(value, " --skip", "", 1)) // LFS files that are there are wanted
 		}
 	}
 	return store, err

@@ -14,8 +14,8 @@ type Snapshot struct {
 	tree string
 	// Deltas are the changes from the commit that the snapshot was compared with.
 	Deltas Deltas
-	// Withheld are changed files that were not stored.
-	Withheld []string
+	// Withheld and InSubmodules are changed files that were not stored.
+	Withheld, InSubmodules []string
 }
 
 // Snapshot stores the files, and compares them with since. It stores no file that withhold picks.
@@ -35,7 +35,10 @@ func (w *Workspace) snapshot(at, since contracts.Commit, withhold func(string) b
 	if err != nil {
 		return s, err
 	}
-	if e.none() && at == since {
+	if s.InSubmodules, err = w.submoduleEdits(); err != nil {
+		return s, err
+	}
+	if len(e.all())+len(s.InSubmodules) == 0 && at == since {
 		w.at = at
 		return Snapshot{tree: string(since) + "^{tree}"}, nil
 	}
@@ -60,7 +63,7 @@ func (w *Workspace) edits() (edits, error) {
 		return edits{}, err
 	}
 	for {
-		e, err := w.files.edits(nil)
+		e, err := w.files.edits(slices.Concat(w.state.Made, w.state.Copied))
 		if err != nil || len(e.repos) == 0 {
 			return e, err
 		}
@@ -78,7 +81,7 @@ func (w *Workspace) Commit(s Snapshot, ref Ref, message string, parents ...contr
 	if err != nil {
 		return "", err
 	}
-	if len(s.Withheld) == 0 {
+	if len(s.Withheld)+len(s.InSubmodules) == 0 {
 		w.at = commit
 	}
 	return commit, w.repo.Keep(ref, commit)

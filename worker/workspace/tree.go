@@ -22,7 +22,7 @@ type edits struct {
 	repos                []string // untracked folders that hold a repository, which git does not look into
 }
 
-func (e edits) none() bool { return len(e.changed)+len(e.added)+len(e.gone)+len(e.repos) == 0 }
+func (e edits) all() []string { return slices.Concat(e.changed, e.added, e.gone, e.repos) }
 
 // edits lists what differs from the index, leaving out ignored files and the spared paths.
 func (t tree) edits(spare []string) (edits, error) {

@@ -20,13 +20,14 @@ type Workspace struct {
 	Temp   string // its TMPDIR
 	Number int    // in its pool
 
-	repo    *Repo
-	slot    string
-	index   string
-	files   tree
-	state   state
-	at      contracts.Commit // what the files are known to be; "" if they may be anything
-	keptFor contracts.StepID
+	repo     *Repo
+	slot     string
+	index    string
+	files    tree
+	state    state
+	at       contracts.Commit // what the files are known to be; "" if they may be anything
+	pristine bool             // the last Point cleaned it
+	keptFor  contracts.StepID
 }
 
 func newWorkspace(repo *Repo, slot string, number int, lock *os.File) *Workspace {
@@ -41,16 +42,19 @@ func newWorkspace(repo *Repo, slot string, number int, lock *os.File) *Workspace
 	return w
 }
 
-// Point makes the workspace hold commit and nothing else. If the last attempt
-// here ended at commit, its files are used as they are.
-func (w *Workspace) Point(commit contracts.Commit) error {
-	if w.at != commit {
+// Point makes the workspace hold commit, the copies and what set-up made, and
+// nothing else. If the last attempt here ended at commit, its files are used as they are.
+func (w *Workspace) Point(commit contracts.Commit, copies []string) error {
+	if w.pristine = w.at != commit; w.pristine {
 		if err := w.checkOut(commit); err != nil {
 			// Whatever the last user broke, a new checkout is whole.
 			w.state = state{}
 			if err := errors.Join(RemoveAll(w.slot), w.checkOut(commit)); err != nil {
 				return fmt.Errorf("check out a workspace: %w", err)
 			}
+		}
+		if err := w.copyIn(copies); err != nil {
+			return err
 		}
 	}
 	w.at = commit
@@ -59,7 +63,10 @@ func (w *Workspace) Point(commit contracts.Commit) error {
 
 func (w *Workspace) checkOut(commit contracts.Commit) error {
 	w.at = ""
-	return w.files.checkOut(commit, nil)
+	if err := w.files.checkOut(commit, w.state.Made); err != nil {
+		return err
+	}
+	return w.checkOutSubmodules()
 }
 
 // Discard says that the files may have changed, and are not wanted.
