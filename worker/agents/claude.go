@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"convene/contracts"
 )
@@ -49,7 +50,9 @@ func claudeProfile(_ contracts.Agent, env Env) Profile {
 
 	p := Profile{
 		Endpoint: host(cmp.Or(env["ANTHROPIC_BASE_URL"], "https://api.anthropic.com")), CostKnown: true, Settings: settings.Env,
-		Secrets: []string{"ANTHROPIC_*", "CLAUDE_CODE_*"}, State: []string{dir + "/", accountFile},
+		Secrets: []string{"ANTHROPIC_*", "CLAUDE_CODE_*"},
+		// Not the account file: with no room beside it for a lock or a draft, agents would all rewrite it in place.
+		State: []string{dir + "/"},
 	}
 	switch {
 	case env["CLAUDE_CODE_USE_BEDROCK"] != "":
@@ -71,6 +74,7 @@ func claudeProfile(_ contracts.Agent, env Env) Profile {
 }
 
 func startClaude(r Request, turn *Turn) (Invocation, error) {
+	dropUnions(r.Schema)
 	// Every flag is --name=value, since some would swallow the arguments after them.
 	args := []string{
 		"-p", "--output-format=stream-json", "--verbose", "--include-partial-messages", "--permission-prompts=none",
@@ -93,11 +97,23 @@ func startClaude(r Request, turn *Turn) (Invocation, error) {
 	env := Env{
 		"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",
 		"CLAUDE_CODE_DISABLE_ATTACHMENTS":              "1", // or @path in a task would pull that file in
+		"CLAUDE_CODE_DISABLE_AUTO_MEMORY":              "1", // or one agent's notes would reach the next to use the workspace
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS":         "1", // or it stays alive after its answer
 		"CLAUDE_CODE_TMPDIR":                           r.Env["TMPDIR"],
 		"DISABLE_AUTOUPDATER":                          "1",
 	}
 	return Invocation{Args: args, Env: env, MaxLine: maxEvent, Listener: &claudeListener{turn: turn, running: map[string]bool{}}}, nil
+}
+
+// dropUnions asks for a list where a string would do too, since Claude Code warns of such a choice at every start.
+func dropUnions(s *contracts.Schema) {
+	if s.Items != nil {
+		s.Type = slices.DeleteFunc(s.Type, func(name string) bool { return name == "string" })
+		dropUnions(s.Items)
+	}
+	for _, property := range s.Properties {
+		dropUnions(property)
+	}
 }
 
 // claudeAccess names the tools one by one, because bypassPermissions refuses to run as root.

@@ -22,9 +22,10 @@ type claudeEvent struct {
 		Message struct{ Usage claudeTokens }
 	}
 	Error       string
-	ErrorStatus int `json:"error_status"`
-	Attempt     int
-	ToolName    string `json:"tool_name"`
+	ErrorStatus int     `json:"error_status"`
+	RetryDelay  float64 `json:"retry_delay_ms"`
+	ToolUseID   string  `json:"tool_use_id"`
+	ToolName    string  `json:"tool_name"`
 	RateLimit   struct {
 		Status   string
 		ResetsAt int64
@@ -54,11 +55,13 @@ type claudeBlock struct {
 	Type, Text, Thinking, ID, Name string
 	Input, Content                 json.RawMessage
 	ToolUseID                      string `json:"tool_use_id"`
+	IsError                        bool   `json:"is_error"`
 }
 
 type claudeListener struct {
 	turn    *Turn
 	running map[string]bool // tool calls without a result
+	answer  claudeBlock     // the latest call of the answer tool, unless it was refused
 	settled contracts.Usage // by result events
 	failure string          // the category of the last API error
 	resets  time.Time
@@ -73,6 +76,7 @@ func (l *claudeListener) Hear(line []byte, _ bool) Heard {
 	case "system/init":
 		l.turn.Conversation = e.SessionID
 	case "system/permission_denied":
+		delete(l.running, e.ToolUseID) // its result only says the same again
 		l.turn.deny(e.ToolName, claudeText(e.Message))
 	case "system/api_retry":
 		return l.retry(e)
@@ -100,16 +104,22 @@ func (l *claudeListener) Hear(line []byte, _ bool) Heard {
 	return heard
 }
 
-// retry gives up on a login or a limit that a few tries have not cured. Claude
-// Code would try for three minutes, where convene can move to a fallback.
+// retry takes over a long wait for a login or a limit. Claude Code would try for
+// three minutes, where convene can move to a fallback. The wait must outlast the
+// grace that follows a Final, or a try that succeeded would be cut short.
 func (l *claudeListener) retry(e claudeEvent) Heard {
-	detail := fmt.Sprintf("the API answered %d (%s)", e.ErrorStatus, e.Error)
-	l.turn.tell(contracts.Warned, "retrying: "+detail)
-	if class := claudeClass(e.Error, e.ErrorStatus); class != Crash && e.Attempt >= 2 {
-		l.turn.Fault = &Fault{Class: class, Detail: detail, Until: l.resets}
-		return Heard{Pulse: process.Final}
+	const long = 4 * time.Second
+	detail := e.Error
+	if e.ErrorStatus != 0 {
+		detail = fmt.Sprintf("the API answered %d (%s)", e.ErrorStatus, e.Error)
 	}
-	return Heard{}
+	l.turn.tell(contracts.Warned, "retrying: "+detail)
+	class, delay := claudeClass(e.Error, e.ErrorStatus), time.Duration(e.RetryDelay)*time.Millisecond
+	if class == Crash || delay < long {
+		return Heard{}
+	}
+	l.turn.Fault = &Fault{Class: class, Detail: detail, Until: time.Now().Add(delay)}
+	return Heard{Pulse: process.Final}
 }
 
 // count follows tokens as they are spent. Only message_delta has the true output count.
@@ -132,8 +142,14 @@ func (l *claudeListener) blocks(e claudeEvent) {
 			l.turn.tell(contracts.Thought, block.Thinking)
 		case block.Type == "text" && e.Type == "assistant":
 			l.turn.tell(contracts.Said, block.Text)
-		case block.Type == "tool_use" && block.Name != "StructuredOutput":
-			l.running[block.ID] = true
+		case block.Type == "tool_use" && block.Name == "StructuredOutput":
+			l.answer = block
+		case block.Type == "tool_result" && block.ToolUseID == l.answer.ID && block.IsError:
+			l.turn.tell(contracts.Said, string(l.answer.Input))
+			l.turn.tell(contracts.Got, claudeText(block.Content))
+			l.answer = claudeBlock{}
+		case block.Type == "tool_use":
+			l.running[block.ID], l.answer = true, claudeBlock{}
 			l.turn.use(block.Name, gist(block.Input))
 		case block.Type == "tool_result" && l.running[block.ToolUseID]:
 			delete(l.running, block.ToolUseID)
@@ -161,6 +177,10 @@ func (l *claudeListener) result(e claudeEvent) {
 		})
 		l.turn.Usage = l.settled
 	}
+	// The budget is checked after each reply, even the last. That answer is paid for.
+	if e.TerminalReason == "budget_exhausted" && l.answer.Input != nil && len(l.running) == 0 {
+		e.IsError, e.Structured = false, l.answer.Input
+	}
 	// A failed call has the subtype "success" too.
 	if !e.IsError {
 		l.turn.Finished, l.turn.Fault, l.turn.Message = true, nil, e.Result
@@ -169,7 +189,10 @@ func (l *claudeListener) result(e claudeEvent) {
 		}
 		return
 	}
-	fault := &Fault{Class: claudeClass(l.failure, e.APIErrorStatus), Detail: cmp.Or(e.Result, strings.Join(e.Errors, "\n"), e.Subtype), Until: l.resets}
+	fault := &Fault{Class: claudeClass(l.failure, e.APIErrorStatus), Detail: cmp.Or(e.Result, strings.Join(e.Errors, "\n"), e.Subtype)}
+	if l.failure == "rate_limit" {
+		fault.Until = l.resets
+	}
 	switch e.TerminalReason {
 	case "prompt_too_long", "blocking_limit":
 		fault.Class = ContextFull
@@ -194,4 +217,5 @@ func claudeClass(category string, status int) FaultClass {
 	return Crash
 }
 
+// Close has nothing to add: even when it is interrupted, Claude Code ends with a result that holds the cost.
 func (l *claudeListener) Close(process.Exit, string) {}
