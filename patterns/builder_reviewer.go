@@ -10,7 +10,7 @@ import (
 // builderReviewer goes round: build, pass the checks, review. It is done when
 // no P0 or P1 stands, and fails when the rounds run out or stop making headway.
 func (s scope) builderReviewer(step contracts.Step, in Work) Work {
-	built := step.Worker == nil || s.charter.Against != "" && in.commit == s.charter.Base && s.card == nil
+	built := step.Worker == nil || s.prebuilt && !s.revising && in.commit == s.charter.Base
 	book := reviewBook{from: in.commit, asked: in.handOff}
 	if built {
 		book.from = s.base
@@ -91,11 +91,11 @@ func (s scope) review(seats []contracts.ReviewSeat, book *reviewBook, round int,
 	}
 	var found []contracts.Finding
 	for _, read := range s.waitAll(futures) {
-		if read.failed() {
-			panel.conclude(read)
-			return read
-		}
-		found = append(found, read.findings...)
+		w.failure, found = gravest(w.failure, read.failure), append(found, read.findings...)
+	}
+	if w.failed() {
+		panel.conclude(w)
+		return w
 	}
 	note := contracts.Note{Step: panel.id, Status: contracts.StepDone, Findings: book.enter(found, w.commit)}
 	if note.Text = fmt.Sprintf("round %d: %s", round, tally(note.Findings)); book.blocking() != nil {

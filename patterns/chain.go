@@ -62,6 +62,12 @@ func (s scope) stretch(links []contracts.Step, from, to int, in, w Work) Work {
 // checkpoint has agent compare the work since in with what was asked. It gives what is astray, if anything.
 func (s scope) checkpoint(agent contracts.AgentName, in, w Work, remaining []string) (Work, string) {
 	call := s.newCall(agent, contracts.RoleCheckpoint, w)
+	if b := &call.Brief; b.Task == "" && b.Card == nil && b.Instructions == nil {
+		// A chain's later links are not told what was asked, and there must be something to compare with.
+		if b.Card = s.card; s.card == nil {
+			b.Task = s.charter.Task
+		}
+	}
 	call.Brief.Previous, call.Brief.Remaining = handedOver(w.handOff), remaining
 	call.Brief.Diffs = []contracts.Diff{{Title: "The change so far", From: in.commit, To: w.commit}}
 	w, reply := s.call(call, w)

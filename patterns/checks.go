@@ -14,14 +14,22 @@ func (s scope) verify(w Work) Work {
 	if !exists {
 		return w
 	}
+	return s.enforce(check, w)
+}
+
+func (s scope) enforce(check contracts.Check, w Work) Work {
 	return s.mend(w, func(w Work) (Work, int) { return s.child("checks").examine(check, w) })
 }
 
 func (s scope) checkInForce() (contracts.Check, bool) {
 	if s.card != nil {
-		return contracts.Check{Kind: contracts.CardCheck, Line: s.card.Check}, s.card.Check != "" && !s.charter.ReadOnly
+		return s.checkOf(*s.card)
 	}
 	return contracts.Check{Kind: contracts.ProjectCheck}, s.charter.Edits(s.charter.Flow)
+}
+
+func (s scope) checkOf(card contracts.Card) (contracts.Check, bool) {
+	return contracts.Check{Kind: contracts.CardCheck, Line: card.Check}, card.Check != "" && !s.charter.ReadOnly
 }
 
 // checkStep is the step `check: CMD`.
@@ -89,10 +97,16 @@ func (s scope) examine(check contracts.Check, w Work) (_ Work, retries int) {
 	if w.fault = verdict.Fault(); len(verdict.Runs) > 0 {
 		w.checked = w.commit
 	}
-	if doubt := verdict.Doubt; doubt != nil && !slices.Contains(w.excused, doubt.Edits) {
+	switch doubt := verdict.Doubt; {
+	case doubt == nil || slices.Contains(w.excused, doubt.Edits):
+	case w.refusal != nil:
+		w.fault = w.refusal // asking about the same files again would be shopping for a yes
+	default:
 		w = s.child("tests").weigh(*doubt, w)
 	}
 	switch {
+	case w.failed():
+		s.conclude(w)
 	case w.fault != nil:
 		s.mark(contracts.StepFailed, w.fault.Command)
 	case len(verdict.Runs) > 0 && !verdict.Repeat:
@@ -127,6 +141,6 @@ func (s scope) weigh(doubt contracts.Doubt, w Work) Work {
 	s.mark(contracts.StepDone, "the task did not call for the edits to tests")
 	fault := doubt.Run
 	fault.Output += fmt.Sprintf("\nThat is with the original %s in place. A reviewer refused the edits:\n%s", contracts.List(doubt.Files), strings.Join(objections, "\n"))
-	w.fault = &fault
+	w.fault, w.refusal = &fault, &fault
 	return w
 }

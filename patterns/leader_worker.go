@@ -10,7 +10,7 @@ import (
 // leaderWorker has the leader plan, workers do the tasks side by side, and the
 // leader finish, integrate and accept what they did.
 func (s scope) leaderWorker(step contracts.Step, in Work) Work {
-	s.leader = step.Agent
+	s.leader, s.prebuilt = step.Agent, false
 	plan, planned := s.plan(step, in)
 	for !planned.recoverable() && s.resumed(planned) { // it was cancelled
 		plan, planned = s.plan(step, in)
@@ -24,13 +24,13 @@ func (s scope) leaderWorker(step contracts.Step, in Work) Work {
 	s.brief.Contract = &plan.Contract
 	s.overview = s.brief.Assignment()
 
-	tasks := s.delegate(*step.Worker, plan, planned)
-	w := s.gather(*step.Worker, plan, planned, tasks)
-	if !w.failed() && s.charter.Edits(step) {
+	edits := s.charter.Edits(step)
+	w := s.gather(*step.Worker, plan, planned, s.delegate(step, plan, planned))
+	if !w.failed() && edits {
 		w = s.verify(s.ledBy(w))
 	}
 	if !w.failed() && len(plan.Tasks) > 1 {
-		w = s.accept(in, w)
+		w = s.accept(in, w, edits)
 	}
 	s.reportAmendments(plan.Contract, planned, w)
 	return w
@@ -48,12 +48,16 @@ func (s scope) workAlone(step contracts.Step, in, planned Work) Work {
 
 // takeOver is single-agent mode: the leader stands in for the builder of the worker step, so reviews still apply.
 func (s scope) takeOver(worker contracts.Step, w Work, cause *failure, what string) Work {
-	if s.charter.Edits(worker) && s.integration(w).Access == contracts.Read {
-		return w.with(cause)
+	worker.If = ""
+	if s.charter.Edits(worker) && s.leaderReads() {
+		// The leader cannot, so it takes a resume, which gives the worker fresh attempts.
+		if !s.resumed(w.with(cause)) {
+			return w.with(cause)
+		}
+		return s.child("rest").run(worker, w)
 	}
 	solo := s.child("takeover")
 	solo.solo = true
-	worker.If = ""
 	s.host.Note(contracts.Note{
 		Step: solo.id, Notable: true, Takeover: true,
 		Text: fmt.Sprintf("%s takes over %s. At %s, %s", s.leader, what, cause.step, contracts.Clip(cause.detail, 500)),
@@ -62,7 +66,7 @@ func (s scope) takeOver(worker contracts.Step, w Work, cause *failure, what stri
 }
 
 // accept has the leader compare the result with the task, and add what is missing.
-func (s scope) accept(in, w Work) Work {
+func (s scope) accept(in, w Work, edits bool) Work {
 	for sentBack := 0; ; sentBack++ {
 		checked, missing := s.child("accept").checkpoint(s.leader, in, w, nil)
 		if checked.failed() || missing == "" {
@@ -72,29 +76,35 @@ func (s scope) accept(in, w Work) Work {
 		if sentBack == maxSendBacks {
 			return offTrack
 		}
-		mended := s.child("integrate").complete(w, missing)
+		mended := s.child("integrate").complete(w, missing, edits)
 		switch {
 		case mended.failed():
 			return mended
 		case mended.commit == w.commit && mended.handOff.Summary == w.handOff.Summary:
 			return offTrack
 		}
-		if w = s.verify(mended); w.failed() {
+		if w = mended; edits {
+			w = s.verify(w)
+		}
+		if w.failed() {
 			return w
 		}
 	}
 }
 
-// complete has the leader add what is missing: to the files or, if it only reads, to the answer.
-func (s scope) complete(w Work, missing string) Work {
+// complete has the leader add what is missing: to the files or, in a step that edits none and so is not checked, to the answer.
+func (s scope) complete(w Work, missing string, edits bool) Work {
 	s.revising = true
 	call := s.integration(w)
+	if !edits {
+		call.Access = contracts.Read
+	}
 	call.Brief.Drift, call.Brief.Previous = missing, handedOver(w.handOff)
 	w, reply := s.call(call, w)
 	if w.failed() {
 		return w
 	}
-	if !s.charter.Edits(s.charter.Flow) {
+	if !edits {
 		w.handOff = contracts.Decode[contracts.HandOff](reply)
 	}
 	s.mark(contracts.StepDone, "")

@@ -19,8 +19,10 @@ func (s scope) merge(w Work, parts []part) Work {
 	for _, p := range parts {
 		merged := s.host.Git(contracts.GitOp{Step: s.id, Verb: contracts.Merge, Ours: w.commit, Theirs: p.commit, Message: "Merge " + p.name})
 		switch {
+		case merged.Commit == w.commit:
 		case len(merged.Files) == 0:
-			w.commit = merged.Commit
+			w = w.at(merged.Commit)
+			w.editor = p.editor
 		case w.failed():
 			s.announce(p.name + " conflicts with the other work, and is not on the branch.")
 		default:
@@ -34,6 +36,10 @@ func (s scope) merge(w Work, parts []part) Work {
 func (s scope) settle(w Work, p part, conflict contracts.GitResult) Work {
 	s.revising = true // keeping one side of a deleted file changes nothing
 	call := s.integration(Work{commit: conflict.Commit})
+	if s.leaderReads() {
+		// Whatever a reader settled would be thrown away, and the part with it.
+		call.Agent, call.Access = p.editor.Agent, p.editor.Access
+	}
 	call.Parents, call.Brief.Conflicts = []contracts.Commit{w.commit, p.commit}, conflict.Files
 	if w, _ = s.call(call, w); !w.failed() {
 		s.mark(contracts.StepDone, "settled "+contracts.List(conflict.Files))
@@ -50,10 +56,14 @@ func (s scope) integration(w Work) contracts.Call {
 
 // ledBy makes the leader answer for w: what fails after a merge is no one part's fault.
 func (s scope) ledBy(w Work) Work {
-	if call := s.integration(w); call.Access != contracts.Read {
-		w.editor = &call
+	if !s.leaderReads() {
+		w.editor = new(s.integration(w))
 	}
 	return w
+}
+
+func (s scope) leaderReads() bool {
+	return s.charter.Access(contracts.Step{Agent: s.leader}) == contracts.Read
 }
 
 // joint is the parts' hand-offs as one, with each one's data under its name.

@@ -85,5 +85,6 @@ func (b bound) leaderWorker(step contracts.Step, worker float64) float64 {
 		}
 	}
 	accepting := (1+maxSendBacks)*(b.verdict()+b.verify()) + maxSendBacks*b.work()
-	return planning + tasks*(worker+b.mend()) + merges*b.work() + worker + accepting
+	takeover := worker + tasks*b.mend()
+	return planning + tasks*(worker+b.mend()) + merges*b.work() + takeover + accepting
 }

@@ -1,28 +1,20 @@
 package patterns
 
-import (
-	"cmp"
-
-	"convene/contracts"
-)
+import "convene/contracts"
 
 // parallel runs its steps side by side from one commit, then merges them.
 func (s scope) parallel(step contracts.Step, in Work) Work {
 	parts := s.fanOut(step.Steps, func(s scope, branch contracts.Step) Work { return s.run(branch, in) })
-	w := in
-	var edited []part
+	w, edited := in, 0
 	for _, p := range parts {
-		w.failure = cmp.Or(w.failure, p.failure)
+		w.failure = gravest(w.failure, p.failure)
 		if p.commit != in.commit {
-			edited = append(edited, p)
+			edited++
 		}
 	}
 	w = s.merge(w, parts)
 	w.handOff = joint(parts)
-	switch {
-	case len(edited) == 1:
-		w.editor = edited[0].editor
-	case len(edited) > 1:
+	if edited > 1 {
 		w = s.ledBy(w)
 	}
 	return w

@@ -2,7 +2,6 @@ package patterns
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -58,19 +57,22 @@ func (s scope) propose(proposers []contracts.Step, in Work) ([]proposal, Work) {
 		return s.trial(w)
 	})
 	var proposals []proposal
-	var first *failure
+	var lost Work
 	for _, p := range parts {
-		if first = cmp.Or(first, p.failure); p.failed() {
-			s.announce(fmt.Sprintf("The proposal %s was left out: %s", p.name, contracts.FirstLine(p.failure.detail)))
-		} else {
+		if !p.failed() {
 			proposals = append(proposals, proposal{part: p})
+			continue
+		}
+		s.announce(fmt.Sprintf("The proposal %s was left out: %s", p.name, contracts.FirstLine(p.failure.detail)))
+		if gravest(lost.failure, p.failure) == p.failure {
+			lost = p.Work
 		}
 	}
 	if proposals == nil {
-		return nil, in.with(first)
+		return nil, lost
 	}
 	slices.SortFunc(proposals, func(a, b proposal) int { return bytes.Compare(s.lot(a.name), s.lot(b.name)) })
-	anyPasses := slices.ContainsFunc(proposals, func(p proposal) bool { return p.fault == nil })
+	anyPasses := slices.ContainsFunc(proposals, proposal.passes)
 	for i, p := range proposals {
 		label := letters(i)
 		proposals[i].shown = contracts.Proposal{

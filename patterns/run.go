@@ -13,6 +13,7 @@ func Run(host Host, charter contracts.Charter) contracts.Ending {
 	root := scope{
 		host: host, charter: &charter, taken: map[string]int{},
 		brief: brief, overview: brief, leader: contracts.Leader, base: cmp.Or(charter.Against, charter.Base),
+		prebuilt: charter.Against != "",
 	}
 	s := root
 	if !holdsSteps(charter.Flow) {

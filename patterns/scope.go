@@ -27,6 +27,7 @@ type scope struct {
 
 	rescued  bool // a pattern above deals with failure, so nobody takes over here
 	solo     bool // single-agent mode: work gets one attempt
+	prebuilt bool // with --against, the base holds the work that is asked for here
 	revising bool // the work exists already, so changing nothing is no failed attempt
 }
 

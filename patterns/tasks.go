@@ -8,7 +8,11 @@ import (
 )
 
 // delegate starts each task as soon as those that it comes after are in.
-func (s scope) delegate(worker contracts.Step, plan contracts.Plan, planned Work) []part {
+func (s scope) delegate(step contracts.Step, plan contracts.Plan, planned Work) []part {
+	// A leader puts what must be mended on its cards. A plan written by hand cannot.
+	if step.Plan == nil {
+		s.brief.Findings, s.brief.Drift = nil, ""
+	}
 	tasks := make([]part, len(plan.Tasks))
 	scopes := make([]scope, len(plan.Tasks))
 	for i, card := range plan.Tasks {
@@ -27,7 +31,7 @@ func (s scope) delegate(worker contracts.Step, plan contracts.Plan, planned Work
 			for k, w := range s.waitAll(needs) {
 				before[k].Work = w
 			}
-			return s.task(worker, plan, i, planned, before)
+			return s.task(*step.Worker, plan, i, planned, before)
 		})
 	}
 	for i, w := range s.waitAll(futures) {
@@ -44,11 +48,12 @@ func (s scope) task(worker contracts.Step, plan contracts.Plan, i int, planned W
 			return planned.with(s.fail(contracts.AgentFailed, "it comes after "+p.name+", which was not finished"))
 		}
 	}
-	w := s.merge(Work{commit: planned.commit}, before)
+	w := s.merge(planned, before)
 	if w.failed() {
 		s.conclude(w)
 		return w
 	}
+	earlier := w.editor // is not to blame for this task's check
 	w.handOff, w.editor = joint(before), nil
 
 	card := plan.Tasks[i]
@@ -57,17 +62,17 @@ func (s scope) task(worker contracts.Step, plan contracts.Plan, i int, planned W
 		claim.Others = append(claim.Others, other.Owns...)
 	}
 	s.card, s.base, s.solo = &card, w.commit, false
-	s.brief = contracts.Brief{Card: &card, Contract: &plan.Contract}
+	s.brief = contracts.Brief{Card: &card, Contract: &plan.Contract, Findings: s.brief.Findings, Drift: s.brief.Drift}
 	s.bounds = contracts.Bounds{Frozen: slices.Concat(s.bounds.Frozen, plan.Contract.Frozen), Claims: append(slices.Clip(s.bounds.Claims), claim)}
 	if card.Agent != "" {
 		worker = s.givenTo(card.Agent, worker)
 	}
-	if w = s.run(worker, w); w.failed() {
-		return w
+	if w = s.run(worker, w); !w.failed() {
+		if w = s.verify(w); w.failed() {
+			s.conclude(w)
+		}
 	}
-	if w = s.verify(w); w.failed() {
-		s.conclude(w)
-	}
+	w.editor = cmp.Or(w.editor, earlier)
 	return w
 }
 
@@ -76,12 +81,10 @@ func (s scope) gather(worker contracts.Step, plan contracts.Plan, planned Work, 
 	w := planned
 	var kept, tips []part
 	var leftovers []contracts.Leftover
-	var setAside, cancelled *failure
+	var setAside *failure
 	for i, task := range tasks {
 		if task.failed() && task.failure.reason.Retryable() {
-			if setAside = cmp.Or(setAside, task.failure); task.failure.cancelled {
-				cancelled = task.failure
-			}
+			setAside = gravest(setAside, task.failure)
 			leftovers = append(leftovers, contracts.Leftover{Card: plan.Tasks[i], Why: contracts.Clip(task.failure.detail, 2000)})
 			continue
 		}
@@ -99,11 +102,18 @@ func (s scope) gather(worker contracts.Step, plan contracts.Plan, planned Work, 
 	if w.failed() || leftovers == nil {
 		return w
 	}
-	if cancelled != nil && !s.resumed(w.with(cancelled)) {
-		return w.with(cancelled)
+	if setAside.cancelled && !s.resumed(w.with(setAside)) {
+		return w.with(setAside)
 	}
 	s.brief.Leftovers = leftovers
-	return s.takeOver(worker, w, setAside, contracts.Count(len(leftovers), "task")+" that workers could not finish")
+	w = s.takeOver(worker, w, setAside, contracts.Count(len(leftovers), "task")+" that workers could not finish")
+	// A card's check must pass, whoever does the task.
+	for _, left := range leftovers {
+		if check, exists := s.checkOf(left.Card); exists && !w.failed() {
+			w = s.enforce(check, w)
+		}
+	}
+	return w
 }
 
 // builtOn reports whether a finished task came after task i.

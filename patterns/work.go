@@ -18,6 +18,7 @@ type Work struct {
 
 	checked contracts.Commit    // where checks last ran
 	fault   *contracts.CheckRun // what failed there
+	refusal *contracts.CheckRun // the fault that a reviewer made of its edits to tests
 	excused []string            // edits to tests that a reviewer has allowed
 }
 
@@ -48,6 +49,38 @@ func (w Work) with(f *failure) Work {
 	return w
 }
 
+// gravest gives the first of the failures that is hardest to get past, so that
+// a retry or a takeover for one branch cannot bury a verdict or a cancel in another.
+func gravest(a, b *failure) *failure {
+	if b.gravity() > a.gravity() {
+		return b
+	}
+	return a
+}
+
+func (f *failure) gravity() int {
+	switch {
+	case f == nil:
+		return 0
+	case !f.reason.Retryable():
+		return 3
+	case f.cancelled:
+		return 2
+	}
+	return 1
+}
+
+// at gives w on commit, without what the checks said of any other.
+func (w Work) at(commit contracts.Commit) Work {
+	if commit != w.commit {
+		w.commit, w.fault, w.refusal = commit, nil, nil
+	}
+	return w
+}
+
+// passes reports whether checks have run on w's commit, and passed.
+func (w Work) passes() bool { return w.checked == w.commit && w.fault == nil }
+
 // after gives w with the files that call left.
 func (w Work) after(call contracts.Call, reply contracts.Reply) Work {
 	if call.Access == contracts.Read {
@@ -56,21 +89,24 @@ func (w Work) after(call contracts.Call, reply contracts.Reply) Work {
 	if reply.Commit != w.commit && w.review == reviewed {
 		w.review = changedSinceReview
 	}
-	call.Agent = reply.Agent
-	w.commit, w.editor, w.fault = reply.Commit, &call, nil
-	return w
+	call.Agent, w.editor = reply.Agent, &call
+	return w.at(reply.Commit)
 }
 
 // absorb takes on what is known about other, whose commit has been merged into w's.
 func (w Work) absorb(other Work) Work {
 	w.review = max(w.review, other.review)
-	w.excused = slices.Concat(w.excused, other.excused)
-	for _, finding := range other.findings {
-		if !slices.Contains(w.findings, finding) {
-			w.findings = append(slices.Clip(w.findings), finding)
+	w.excused, w.findings = union(w.excused, other.excused), union(w.findings, other.findings)
+	return w
+}
+
+func union[T comparable](a, b []T) []T {
+	for _, item := range b {
+		if !slices.Contains(a, item) {
+			a = append(slices.Clip(a), item)
 		}
 	}
-	return w
+	return a
 }
 
 // ending is how the run ends if it ends with w.
