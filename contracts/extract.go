@@ -35,7 +35,12 @@ func (c Call) ReadAnswer(message string) (json.RawMessage, error) {
 			return nil, fmt.Errorf("`data` does not fit its schema:\n%w", err)
 		}
 	}
-	return JSON(answer), nil
+	// Go reads "Winner" as "winner", though the schema did not, so it may have replaced a valid value.
+	object = JSON(answer)
+	if err := validate(JSON(schema), object); err != nil {
+		return nil, err
+	}
+	return object, nil
 }
 
 // validateData spares a question or a refusal, which has no data to give.

@@ -1,0 +1,121 @@
+package contracts
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+)
+
+const (
+	didIt    = `{"status":"done","summary":"did it"}`
+	approval = `{"findings":[]}`
+)
+
+var (
+	workCall   = Call{Role: RoleWork}
+	reviewCall = Call{Role: RoleReview, Brief: Brief{Checklist: Checklist{{ID: "logic"}}}}
+	judgeCall  = Call{Role: RoleJudge, Brief: Brief{Proposals: []Proposal{{Label: "A"}, {Label: "B", Barred: true}}}}
+	dataCall   = Call{Role: RoleWork, Schema: json.RawMessage(`{"type": "object", "required": ["count"]}`)}
+)
+
+var goodAnswers = map[string]struct {
+	call          Call
+	message, want string
+}{
+	"bare":                     {workCall, didIt, didIt},
+	"fenced":                   {workCall, "```json\n" + didIt + "\n```\n", didIt},
+	"amid prose":               {workCall, "Here it is: " + didIt + " Enjoy.", didIt},
+	"amid code":                {workCall, `func f() {} reads {"port": 80}. ` + didIt + ` It gives {"a": {}}.`, didIt},
+	"the last of two":          {workCall, `{"status": "question", "summary": "draft"} No: ` + didIt, didIt},
+	"braces in text":           {workCall, `{"status": "done", "summary": "} \" { \\"}`, `{"status":"done","summary":"} \" { \\"}`},
+	"nulls and other keys":     {workCall, `{"status": "done", "summary": "did it", "data": null, "to_next": null, "mood": 1}`, didIt},
+	"an answer in its data":    {workCall, `{"data": ` + didIt + `, "status": "declined", "summary": "no"}`, `{"status":"declined","summary":"no","data":` + didIt + `}`},
+	"an approval":              {reviewCall, approval, approval},
+	"nothing required":         {Call{Role: RoleClarify}, `{}`, `{}`},
+	"a question needs no data": {dataCall, `{"status": "question", "summary": "?"}`, `{"status":"question","summary":"?"}`},
+	"one input as a string":    {Call{Role: RolePlan}, `{"tasks": [{"id": "a", "goal": "g", "inputs": "x"}]}`, `{"tasks":[{"id":"a","goal":"g","inputs":["x"]}]}`},
+}
+
+var badAnswers = map[string]struct {
+	call          Call
+	message, want string
+}{
+	"empty":                       {workCall, "", "no JSON answer"},
+	"prose":                       {workCall, "All done {really}, with {} and all.", "no JSON answer"},
+	"an empty object":             {reviewCall, "{}", "findings"},
+	"a fenced empty object":       {workCall, "```\n{}\n```", "status"},
+	"null findings":               {reviewCall, `{"findings": null}`, "findings"},
+	"cut off around a valid one":  {workCall, `{"status": "declined", "data": ` + didIt, "cut off"},
+	"cut off after a valid one":   {reviewCall, approval + ` Sorry: {"findings": [{"severity": "P0"`, "cut off"},
+	"cut off in its first key":    {reviewCall, approval + ` Sorry: {"find`, "cut off"},
+	"malformed around a good one": {reviewCall, `{"findings": oops, "example": ` + approval + `}`, "not valid JSON"},
+	"wrapped":                     {reviewCall, `{"review": ` + approval + `}`, "findings"},
+	"an unknown status":           {workCall, `{"status": "ok", "summary": ""}`, "status"},
+	"off the checklist":           {reviewCall, `{"findings": [{"severity": "P0", "item": "style", "problem": "p"}]}`, "item"},
+	"a barred winner":             {judgeCall, `{"winner": "B", "reason": "r"}`, "winner"},
+	"a key again in capitals":     {judgeCall, `{"winner": "A", "reason": "r", "Winner": "B"}`, "winner"},
+	"a verdict as text":           {Call{Role: RoleCheckpoint}, `{"on_track": "true"}`, "on_track"},
+	"no data":                     {dataCall, didIt, "`data` does not fit"},
+}
+
+func TestReadAnswer(t *testing.T) {
+	for name, test := range goodAnswers {
+		if got, err := test.call.ReadAnswer(test.message); string(got) != test.want || err != nil {
+			t.Errorf("%s: got %s, %v", name, got, err)
+		}
+	}
+	for name, test := range badAnswers {
+		if got, err := test.call.ReadAnswer(test.message); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%s: got %s, %v", name, got, err)
+		}
+	}
+}
+
+func TestNoPartOfAnAnswerIsOne(t *testing.T) {
+	whole := `{"data": {"log": [` + didIt + `, "}"]}, "status": "declined", "summary": "\"}"}`
+	for size := 1; size < len(whole); size++ {
+		// ErrNoAnswer would let a plain agent's output count as done.
+		if got, err := workCall.ReadAnswer(whole[:size]); err == nil || errors.Is(err, ErrNoAnswer) {
+			t.Errorf("%s: got %s, %v", whole[:size], got, err)
+		}
+	}
+}
+
+// No clock is needed: at this size, a search that went back over the text would outlast the suite's timeout.
+func TestHugeMessagesAreReadInOnePass(t *testing.T) {
+	for _, piece := range []string{"{", `{"`, `{"status":`, "{       ", `{"a": "b c d e f"} `} {
+		message := "See " + strings.Repeat(piece, 2<<20/len(piece))
+		if got, err := workCall.ReadAnswer(message); err == nil {
+			t.Errorf("%s: got %s", piece, got)
+		}
+	}
+	_, err := workCall.ReadAnswer(`{"status": "done", "summary": "` + strings.Repeat("x", MaxAnswer) + `"}`)
+	if err == nil || !strings.Contains(err.Error(), "8 MiB") {
+		t.Errorf("an answer past the limit: %v", err)
+	}
+}
+
+// Whatever is accepted reads the same again, and cannot be cut short and still pass.
+func FuzzReadAnswer(f *testing.F) {
+	for _, test := range goodAnswers {
+		f.Add(test.message)
+	}
+	for _, test := range badAnswers {
+		f.Add(test.message)
+	}
+	f.Fuzz(func(t *testing.T, message string) {
+		for _, call := range []Call{workCall, reviewCall, judgeCall, {Role: RolePlan}} {
+			answer, err := call.ReadAnswer(message)
+			if err != nil {
+				continue
+			}
+			if again, err := call.ReadAnswer("So: " + string(answer)); string(again) != string(answer) {
+				t.Errorf("%s reads again as %s, %v", answer, again, err)
+			}
+			if part, err := call.ReadAnswer(string(answer[:len(answer)-1])); err == nil {
+				t.Errorf("%s, cut short, reads as %s", answer, part)
+			}
+		}
+	})
+}

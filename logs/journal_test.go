@@ -1,0 +1,95 @@
+package logs
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"convene/contracts"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func note(seq int) contracts.Event {
+	return contracts.Event{Seq: seq, Key: contracts.Key(fmt.Sprint(seq)), Note: &contracts.Note{Text: "é " + secret}}
+}
+
+// written gives a run of three events, and the lines of its journal.
+func written(t *testing.T) (Dir, []string) {
+	dir := RunDir(t.TempDir(), "run")
+	journal, _, err := Create(dir, contracts.Event{Seq: 1, Charter: &contracts.Charter{Version: contracts.JournalVersion, Task: secret}}, maskerOf(secret))
+	must(t, err)
+	for seq := 2; seq <= 3; seq++ {
+		_, err = journal.Append(note(seq))
+		must(t, err)
+	}
+	must(t, journal.Close())
+	content, err := os.ReadFile(dir.Journal())
+	must(t, err)
+	return dir, strings.SplitAfter(string(content), "\n")
+}
+
+func TestTheJournalHoldsNoSecret(t *testing.T) {
+	dir, lines := written(t)
+	run, err := Read(dir)
+	must(t, err)
+	if run.Charter.Task != "***" || strings.Contains(strings.Join(lines, ""), secret) {
+		t.Errorf("got %s", lines)
+	}
+}
+
+func TestATornLastLineIsDropped(t *testing.T) {
+	dir, lines := written(t)
+	for size := range len(lines[2]) {
+		must(t, os.WriteFile(dir.Journal(), []byte(lines[0]+lines[1]+lines[2][:size]), 0o600))
+		journal, run, err := Own(dir)
+		must(t, err)
+		_, err = journal.Append(note(run.Events + 1))
+		must(t, errors.Join(err, journal.Close()))
+		if run, err = Read(dir); err != nil || run.Events != 3 {
+			t.Fatalf("torn after %d bytes: %d events, %v", size, run.Events, err)
+		}
+	}
+}
+
+func TestOtherDamageIsAnError(t *testing.T) {
+	dir, lines := written(t)
+	for name, test := range map[string]struct{ content, want string }{
+		"empty":             {"", "no first line"},
+		"a torn first line": {lines[0][:20], "no first line"},
+		"a torn middle":     {lines[0] + lines[1][:20] + lines[2], "damaged at line 2"},
+		"zeros":             {lines[0] + "\x00\x00\n" + lines[2], "damaged at line 2"},
+		"a missing line":    {lines[0] + lines[2], "damaged at line 2"},
+		"a line twice":      {lines[0] + lines[1] + lines[1], "damaged at line 3"},
+		"no charter":        {`{"seq":1}` + "\n", "damaged at line 1"},
+		"a newer format":    {`{"seq":1,"charter":{"version":999}}` + "\n", "newer convene"},
+	} {
+		must(t, os.WriteFile(dir.Journal(), []byte(test.content), 0o600))
+		_, _, err := Own(dir)
+		if broken, ok := errors.AsType[*contracts.MachineError](err); !ok || !strings.Contains(broken.Error(), test.want) {
+			t.Errorf("%s: got %v", name, err)
+		}
+		if left, _ := os.ReadFile(dir.Journal()); string(left) != test.content {
+			t.Errorf("%s: the journal was changed", name)
+		}
+	}
+}
+
+func TestARunHasOneOwner(t *testing.T) {
+	dir, _ := written(t)
+	journal, _, err := Own(dir)
+	must(t, err)
+	if _, _, err := Own(dir); !errors.Is(err, ErrOwned) || !dir.Live() {
+		t.Errorf("a second owner got %v", err)
+	}
+	if must(t, journal.Close()); dir.Live() {
+		t.Error("the run is live with no owner")
+	}
+}
