@@ -1,0 +1,85 @@
+package leader
+
+import (
+	"pgregory.net/rapid"
+
+	"convene/contracts"
+)
+
+// proposer is the name of every proposer, so that a step's id says whether its failure can be left out.
+const proposer = "proposer"
+
+func drawWorld(t *rapid.T) *world {
+	w := &world{seed: rapid.Int().Draw(t, "seed"), odds: map[mishap]int{}}
+	for _, m := range mishaps {
+		// Most runs must get far, and some must fail at every turn.
+		w.odds[m] = []int{0, 0, 0, 10, 10, 10, 30, 30, 60, 100}[w.lot(10, "odds", m)]
+	}
+	return w
+}
+
+func oneIn(t *rapid.T, n int, label string) bool { return rapid.IntRange(1, n).Draw(t, label) == n }
+
+func drawTerms(t *rapid.T) Terms {
+	terms := termsOf(drawStep(t, 3))
+	terms.Limits.Jobs, terms.Limits.Retries = rapid.IntRange(1, 5).Draw(t, "jobs"), rapid.IntRange(0, 2).Draw(t, "retries")
+	charter := &terms.Charter
+	charter.PausePlan = oneIn(t, 8, "--plan")
+	if oneIn(t, 8, "--against") {
+		charter.Against = "main"
+	}
+	for i := range charter.Roster {
+		member := &charter.Roster[i]
+		if oneIn(t, 6, "reads") {
+			member.Access = contracts.Read
+		}
+		if member.Name != "backup" && oneIn(t, 2, "fallback") {
+			member.Fallback = []contracts.AgentName{"backup"}
+		}
+	}
+	return terms
+}
+
+func drawStep(t *rapid.T, depth int) contracts.Step {
+	kinds := []contracts.StepKind{contracts.AgentStep, contracts.AgentStep, contracts.AgentStep, contracts.CheckStep, contracts.ApproveStep}
+	if depth > 0 && (depth == 3 || oneIn(t, 2, "nests")) {
+		kinds = []contracts.StepKind{contracts.LeaderWorkerStep, contracts.BuilderReviewerStep, contracts.ChainStep, contracts.ParallelStep, contracts.ParallelDecisionStep}
+	}
+	step := contracts.Step{Kind: rapid.SampledFrom(kinds).Draw(t, "kind"), Agent: contracts.Worker, Text: "text"}
+	if oneIn(t, 10, "if") {
+		step.If = rapid.SampledFrom([]string{`changed("*.md")`, `previous.status == "done"`}).Draw(t, "condition")
+	}
+	switch step.Kind {
+	case contracts.ChainStep, contracts.ParallelStep, contracts.ParallelDecisionStep:
+		step.Agent, step.Steps = contracts.Judge, drawSteps(t, step.Kind, depth-1)
+	case contracts.LeaderWorkerStep:
+		step.Agent, step.Worker = contracts.Leader, new(drawStep(t, depth-1))
+		if oneIn(t, 2, "by hand") {
+			step.Plan = new(planOf(func(n int, _ ...any) int { return rapid.IntRange(0, n-1).Draw(t, "card") }, rapid.IntRange(1, 3).Draw(t, "tasks")))
+		}
+	case contracts.BuilderReviewerStep:
+		step.Rounds = rapid.IntRange(1, contracts.MaxRounds).Draw(t, "rounds")
+		step.Reviewers = []contracts.ReviewSeat{{Agent: contracts.Reviewer}, {Agent: "backup"}}[:rapid.IntRange(1, 2).Draw(t, "reviewers")]
+		if !oneIn(t, 8, "no builder") {
+			step.Worker = new(drawStep(t, depth-1))
+		}
+	}
+	return step
+}
+
+func drawSteps(t *rapid.T, kind contracts.StepKind, depth int) (steps []contracts.Step) {
+	most := 3
+	if kind == contracts.ChainStep {
+		most = 5
+	}
+	for range rapid.IntRange(2, most).Draw(t, "steps") {
+		step := drawStep(t, depth)
+		if kind == contracts.ParallelDecisionStep {
+			step.Name = proposer
+		}
+		if steps = append(steps, step); kind == contracts.ChainStep && oneIn(t, 4, "checkpoint") {
+			steps = append(steps, contracts.Step{Kind: contracts.CheckpointStep, Agent: contracts.Leader})
+		}
+	}
+	return steps
+}

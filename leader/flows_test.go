@@ -1,0 +1,128 @@
+package leader
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"convene/contracts"
+	"convene/logs"
+	"convene/patterns"
+)
+
+// Whatever the flow and however its agents fail, a run ends within its bound, and is done only if it has earned that.
+func TestAnyFlowEndsHonestly(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		for range 10 {
+			terms, w := drawTerms(t), drawWorld(t)
+			terms.Seats["backup"] = Seat{Account: "another"}
+			rapid.SyncTest(t, func(t *rapid.T) { endsHonestly(t, newTrial(terms, w), w) })
+		}
+	})
+}
+
+func endsHonestly(t *rapid.T, tr *trial, w *world) {
+	most := patterns.MostCalls(tr.Charter, tr.Limits.Retries)
+	tr.Limits.Calls = int(min(most+1, 1e5)) // so that a loop without end pauses, and does not hang the test
+	finish := func(ending contracts.Ending) contracts.Ending {
+		for ending.Reason == contracts.NeedsAnswer {
+			ending = tr.sit(w.answers(tr.run.Waiting())...)
+		}
+		if ending.Outcome != contracts.Done && ending.Outcome != contracts.Failed {
+			t.Fatalf("the run did not end: %+v", ending)
+		}
+		if ending.Resumable() && len(tr.run.Open) == 0 {
+			t.Fatalf("a resume would give %s no fresh attempts", ending.Reason)
+		}
+		return ending
+	}
+	ending := finish(tr.sit())
+	if calls := tr.run.Usage.Calls; float64(calls) > most {
+		t.Fatalf("%d calls, and the most possible is said to be %v", calls, most)
+	}
+	tr.Limits.Calls = 1e5
+	for resumes := 0; ending.Resumable() && resumes < 2; resumes++ {
+		ending = finish(tr.sit(w.answers(tr.run.Open)...))
+	}
+	requireReviewsHeld(t, tr)
+	if ending.Outcome == contracts.Done {
+		requireChecked(t, tr, w, ending.Commit)
+		requireNothingStands(t, tr, ending)
+	}
+}
+
+func requireChecked(t *rapid.T, tr *trial, w *world, commit contracts.Commit) {
+	history, checked := w.history(commit), false
+	for _, e := range tr.events {
+		if e.Git != nil && e.Git.Files != nil && slices.Contains(history, e.Git.Commit) {
+			t.Fatalf("done with the conflicts of %s", e.Key)
+		}
+		if v := e.Verdict; v != nil && v.Commit == commit && v.Kind == contracts.ProjectCheck {
+			checked = true
+		} else if v != nil && v.Commit == commit && v.Kind != contracts.BaseCheck && v.Fault() != nil && !inLostWork(tr.run, e.Step) {
+			t.Fatalf("done, though %s failed on that commit", e.Key)
+		}
+	}
+	if commit == tr.Charter.Base && !tr.Charter.Edits(tr.Charter.Flow) {
+		return
+	}
+	truth := w.verdict(contracts.Check{Kind: contracts.ProjectCheck, Commit: commit})
+	if !checked || truth.Fault() != nil {
+		t.Fatalf("done with checks that did not pass (run: %v)", checked)
+	}
+	if truth.Doubt != nil && !slices.ContainsFunc(tr.run.Steps, func(s *logs.Step) bool {
+		return strings.HasPrefix(path.Base(string(s.ID)), "tests") && s.Latest().Reply.Commit == commit && s.Latest().Reply.Setback == nil && !blocks(s)
+	}) {
+		t.Fatalf("done with edits to tests that no reviewer allowed")
+	}
+}
+
+// inLostWork reports whether step is in a proposal, or in a task that was set aside.
+func inLostWork(run *logs.Run, step contracts.StepID) bool {
+	for id := string(step); id != "."; id = path.Dir(id) {
+		name := path.Base(id)
+		if strings.HasPrefix(name, proposer) || strings.HasPrefix(name, "task") && run.Step(contracts.StepID(id)).Status == contracts.StepFailed {
+			return true
+		}
+	}
+	return false
+}
+
+// requireReviewsHeld goes by the reviewers' own answers: no step is done while its last round holds a P0 or P1.
+func requireReviewsHeld(t *rapid.T, tr *trial) {
+	lastRound := map[string]contracts.StepID{}
+	for _, e := range tr.events {
+		if round := path.Dir(string(e.Step)); e.Launch != nil && strings.HasPrefix(path.Base(round), "review") {
+			lastRound[path.Dir(round)] = contracts.StepID(round)
+		}
+		round, reviewed := lastRound[path.Clean(string(e.Step))]
+		if reviewed && e.Note != nil && e.Note.Status == contracts.StepDone {
+			for _, s := range tr.run.Steps {
+				if s.ID.Within(round) && s.Latest() != nil && (s.Latest().Reply.Setback != nil || blocks(s)) {
+					t.Fatalf("%q is done without the approval of %s", e.Step, s.ID)
+				}
+			}
+		}
+	}
+}
+
+func blocks(review *logs.Step) bool {
+	return slices.ContainsFunc(contracts.Decode[contracts.Review](*review.Latest().Reply).Findings, func(r contracts.Remark) bool { return r.Severity < contracts.P2 })
+}
+
+func requireNothingStands(t *rapid.T, tr *trial, ending contracts.Ending) {
+	for _, f := range ending.Findings {
+		if f.Severity < contracts.P2 {
+			t.Fatalf("done with the finding %v", f)
+		}
+	}
+	verdicts := []contracts.Reason{contracts.ReviewBlocked, contracts.ReviewStalled, contracts.OffTrack, contracts.Rejected}
+	for _, e := range tr.events {
+		if e.Note != nil && slices.Contains(verdicts, contracts.Reason(e.Note.Text)) && !strings.Contains(string(e.Step), proposer) {
+			t.Fatalf("done, though %s ended as %s", e.Step, e.Note.Text)
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package leader
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"convene/contracts"
+	"convene/worker"
+)
+
+// provider is a world in which each launch takes a second and costs a dollar, unless hold turns it away.
+type provider struct {
+	world
+	hold func(worker.Job) *contracts.Hold
+}
+
+func (p *provider) Attempt(_ context.Context, job worker.Job, _ func(contracts.Progress)) (worker.Report, error) {
+	time.Sleep(time.Second)
+	if p.hold != nil && p.hold(job) != nil {
+		return worker.Report{Suspended: true, Hold: p.hold(job)}, nil
+	}
+	return worker.Report{Reply: contracts.Reply{
+		Agent: job.Call.Agent, Commit: p.commit(string(job.Call.Step), job.Call.Input),
+		Answer: contracts.JSON(contracts.HandOff{Status: contracts.WorkDone}), Usage: contracts.Usage{Cost: new(1.0)},
+	}}, nil
+}
+
+// limited turns the worker away for a time from now, and says until when if it tells.
+func limited(span time.Duration, tells bool) *provider {
+	until := time.Now().Add(span)
+	return &provider{hold: func(job worker.Job) *contracts.Hold {
+		switch {
+		case job.Call.Agent != contracts.Worker || !time.Now().Before(until):
+			return nil
+		case tells:
+			return &contracts.Hold{Reason: contracts.UsageLimit, Until: until}
+		}
+		return &contracts.Hold{Reason: contracts.UsageLimit}
+	}}
+}
+
+func workers(kind contracts.StepKind, n int) Terms {
+	return termsOf(contracts.Step{Kind: kind, Steps: slices.Repeat([]contracts.Step{{Kind: contracts.AgentStep, Agent: contracts.Worker}}, n)})
+}
+
+// launches counts those that began at each moment, by agent and attempt.
+func (tr *trial) launches() map[string]int {
+	counts := map[string]int{}
+	for _, e := range tr.events {
+		if e.Launch != nil {
+			counts[fmt.Sprintf("%v %s#%d", e.Time.Sub(tr.run.Began).Truncate(time.Second), e.Launch.Agent, e.Launch.Attempt)]++
+		}
+	}
+	return counts
+}
+
+func want[T any](t *testing.T, what string, got, expected T) {
+	t.Helper()
+	if fmt.Sprint(got) != fmt.Sprint(expected) {
+		t.Errorf("%s: got %v, want %v", what, got, expected)
+	}
+}
+
+func TestAgentsOnOneAccountShareOneBackOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tr := newTrial(workers(contracts.ParallelStep, 5), limited(2*time.Second, false))
+		tr.Limits.Wait = 3 * time.Second // the first back-off, once
+		want(t, "outcome", tr.sit().Outcome, contracts.Done)
+		want(t, "launches", tr.launches(), map[string]int{"0s worker#1": 5, "3s worker#1": 5})
+		want(t, "calls", tr.run.Usage.Calls, 5)
+	})
+}
+
+func TestAResetWithinTheWaitIsWaitedOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tr := newTrial(workers(contracts.ChainStep, 1), limited(time.Hour, true))
+		tr.Limits.Wait = time.Hour
+		want(t, "outcome", tr.sit().Outcome, contracts.Done)
+		want(t, "launches", tr.launches(), map[string]int{"0s worker#1": 1, "1h0m0s worker#1": 1})
+	})
+}
+
+func TestALaterResetPausesAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tr := newTrial(workers(contracts.ChainStep, 1), limited(time.Hour, true))
+		tr.Limits.Wait = 59 * time.Minute
+		want(t, "reason", tr.sit().Reason, contracts.UsageLimit)
+		want(t, "time", time.Since(tr.run.Began), time.Second)
+
+		time.Sleep(time.Hour)
+		want(t, "outcome", tr.sit().Outcome, contracts.Done)
+		want(t, "calls", tr.run.Usage.Calls, 1)
+	})
+}
+
+func TestBackingOffEndsWithTheWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tr := newTrial(workers(contracts.ChainStep, 1), limited(time.Hour, false))
+		tr.Limits.Wait = 5 * time.Minute
+		want(t, "reason", tr.sit().Reason, contracts.UsageLimit)
+		if waited := time.Since(tr.run.Began) - time.Duration(len(tr.launches()))*time.Second; waited < time.Minute || waited > tr.Limits.Wait {
+			t.Errorf("waited %v", waited)
+		}
+		want(t, "calls", tr.run.Usage.Calls, 1)
+	})
+}
+
+func TestALimitMovesACallOnlyToAnotherAccount(t *testing.T) {
+	for account, next := range map[string]string{"another": "1s backup#1", "": "1h0m0s worker#1"} {
+		synctest.Test(t, func(t *testing.T) {
+			terms := workers(contracts.ChainStep, 1)
+			terms.Charter.Roster = contracts.Roster{
+				{Name: "backup", Access: contracts.Edit}, {Name: contracts.Worker, Access: contracts.Edit, Fallback: []contracts.AgentName{"backup"}},
+			}
+			terms.Seats["backup"] = Seat{Account: account}
+			tr := newTrial(terms, limited(time.Hour, true))
+			want(t, "outcome", tr.sit().Outcome, contracts.Done)
+			want(t, "launches", tr.launches(), map[string]int{"0s worker#1": 1, next: 1})
+		})
+	}
+}
+
+func TestOneBudgetHoldsAcrossResumes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tr := newTrial(workers(contracts.ChainStep, 4), &provider{})
+		for _, sitting := range []struct {
+			budget float64
+			reason contracts.Reason
+		}{{2, contracts.OverBudget}, {2, contracts.OverBudget}, {3, contracts.OverBudget}, {4, ""}} {
+			tr.Limits.Budget = sitting.budget
+			want(t, "reason", tr.sit().Reason, sitting.reason)
+			want(t, "spent", tr.run.Usage.Dollars(), sitting.budget)
+		}
+		want(t, "outcome", tr.run.Outcome(), contracts.Done)
+	})
+}

@@ -1,0 +1,87 @@
+package leader
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"os"
+	"reflect"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"convene/contracts"
+	"convene/logs"
+)
+
+// A journal may be cut at any byte: a resume reaches the same end, and repeats no finished call.
+func TestResumeFromAnyByte(t *testing.T) {
+	if _, err := os.Stat("/dev/shm"); err == nil {
+		t.Setenv("TMPDIR", "/dev/shm") // on a disk, nine tenths of the time go on syncing
+	}
+	root, masker := t.TempDir(), logs.NewMasker(nil, nil)
+	rapid.Check(t, func(t *rapid.T) {
+		terms, w := drawTerms(t), drawWorld(t)
+		temp, err := os.MkdirTemp(root, "")
+		must(t, err)
+		defer os.RemoveAll(temp)
+		dir := logs.RunDir(temp, terms.Charter.Run)
+
+		rapid.SyncTest(t, func(t *rapid.T) {
+			journal, _, err := logs.Create(dir, contracts.Event{Seq: 1, Time: time.Now(), Charter: &terms.Charter}, masker)
+			must(t, err)
+			must(t, journal.Close())
+			const sittings = 4
+			whole := resumeToTheEnd(t, dir, terms, w, sittings)
+			if whole.Ending.Resumable() {
+				t.Skip("it has no end to compare with, since each resume grants more attempts")
+			}
+
+			content, err := os.ReadFile(dir.Journal())
+			must(t, err)
+			head := bytes.IndexByte(content, '\n') + 1 // a journal appears with its first line whole
+			must(t, os.Truncate(dir.Journal(), int64(head+w.lot(len(content)-head, "cut"))))
+			w.tempo++
+			resumed := resumeToTheEnd(t, dir, terms, w, sittings)
+
+			if !reflect.DeepEqual(resumed.Ending, whole.Ending) || resumed.Usage.Calls != whole.Usage.Calls {
+				t.Fatalf("ended after %d calls as %+v\nand uncut after %d as %+v", resumed.Usage.Calls, resumed.Ending, whole.Usage.Calls, whole.Ending)
+			}
+			requireNoRepeat(t, dir)
+		})
+	})
+}
+
+// resumeToTheEnd takes up the run on disk as Resume and Lead do, until it is over or the sittings run out.
+func resumeToTheEnd(t tester, dir logs.Dir, terms Terms, w *world, sittings int) *logs.Run {
+	for {
+		journal, run, err := logs.Own(dir)
+		must(t, err)
+		l := &Leader{Setup: &Setup{masker: logs.NewMasker(nil, nil)}, Run: run, journal: journal}
+		if sittings--; sittings < 0 || run.Ending != nil && !run.Ending.Resumable() {
+			l.Close()
+			return run
+		}
+		must(t, l.reopen(w.answers(run.Waiting())))
+		ending := conductHere(context.Background(), run, terms, w, l.record, nil)
+		must(t, l.record(contracts.Event{Ending: &ending}))
+		if l.Close(); ending.Outcome == contracts.Errored {
+			t.Fatalf("%s", ending.Summary)
+		}
+	}
+}
+
+func requireNoRepeat(t tester, dir logs.Dir) {
+	content, err := os.ReadFile(dir.Journal())
+	must(t, err)
+	finished := map[contracts.Key]bool{}
+	for line := range bytes.Lines(content) {
+		var e contracts.Event
+		must(t, json.Unmarshal(line, &e))
+		if e.Launch != nil && finished[e.Key] {
+			t.Fatalf("%s was launched again after its reply", e.Key)
+		}
+		finished[e.Key] = finished[e.Key] || e.Reply != nil
+	}
+}

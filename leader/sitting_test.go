@@ -1,0 +1,66 @@
+package leader
+
+import (
+	"context"
+	"time"
+
+	"convene/contracts"
+	"convene/logs"
+)
+
+// tester is what testing and rapid have in common.
+type tester interface {
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+func must(t tester, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+}
+
+// termsOf gives flow the usual agents, all on one account, and limits that stay out of the way.
+func termsOf(flow contracts.Step) Terms {
+	terms := Terms{
+		Charter: contracts.Charter{Version: contracts.JournalVersion, Run: "run", Task: "task", Flow: flow, Base: "base"},
+		Limits:  contracts.Limits{Jobs: 5, Retries: 2, Calls: 1 << 30, Budget: 1e9, Wait: 1e5 * time.Hour},
+		Seats:   map[contracts.AgentName]Seat{}, HasChecks: true,
+	}
+	for _, name := range []contracts.AgentName{"backup", contracts.Judge, contracts.Leader, contracts.Reviewer, contracts.Worker} {
+		terms.Charter.Roster = append(terms.Charter.Roster, contracts.Member{Name: name, Access: contracts.Edit})
+	}
+	return terms
+}
+
+// trial is a run on the real host over a fake machine, with its journal in memory.
+type trial struct {
+	Terms
+	machine Machine
+	run     *logs.Run
+	events  []contracts.Event
+}
+
+func newTrial(terms Terms, machine Machine) *trial {
+	tr := &trial{Terms: terms, machine: machine, run: logs.NewRun("")}
+	_ = tr.record(contracts.Event{Charter: &terms.Charter})
+	return tr
+}
+
+func (tr *trial) record(e contracts.Event) error {
+	e.Seq, e.Time = len(tr.events)+1, time.Now()
+	tr.events = append(tr.events, e)
+	tr.run.Apply(e)
+	return nil
+}
+
+// sit is the run's first sitting, or a resume with answers.
+func (tr *trial) sit(answers ...contracts.Event) contracts.Ending {
+	for _, e := range append([]contracts.Event{{Sitting: &contracts.Sitting{Limits: tr.Limits}}}, answers...) {
+		_ = tr.record(e)
+	}
+	ending := conductHere(context.Background(), tr.run, tr.Terms, tr.machine, tr.record, nil)
+	_ = tr.record(contracts.Event{Ending: &ending})
+	return ending
+}

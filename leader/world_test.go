@@ -1,0 +1,201 @@
+package leader
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"convene/contracts"
+	"convene/worker"
+)
+
+type mishap string
+
+const (
+	crash         mishap = "crash"
+	invalidAnswer mishap = "invalid answer"
+	question      mishap = "question"
+	decline       mishap = "decline"
+	noChange      mishap = "no change"
+	conflict      mishap = "conflict"
+	failedCheck   mishap = "failed check"
+	editedTests   mishap = "edited tests"
+	finding       mishap = "finding"
+	drift         mishap = "drift"
+	rateLimit     mishap = "rate limit"
+	refusal       mishap = "refusal"
+)
+
+var mishaps = []mishap{crash, invalidAnswer, question, decline, noChange, conflict, failedCheck, editedTests, finding, drift, rateLimit, refusal}
+
+// world is a Machine whose results depend only on its seed and on what is asked, and never on timing.
+type world struct {
+	seed  int
+	odds  map[mishap]int // in a hundred
+	tempo int            // changes how long things take, and nothing else
+
+	parents sync.Map // of each commit
+}
+
+// lot draws a number below n that is the same for the same place.
+func (w *world) lot(n int, place ...any) int {
+	sum := sha256.Sum256(fmt.Appendln(nil, w.seed, place))
+	return int(binary.BigEndian.Uint32(sum[:]) % uint32(n))
+}
+
+func (w *world) suffers(m mishap, place any) bool { return w.lot(100, m, place) < w.odds[m] }
+
+func (w *world) commit(place string, parents ...contracts.Commit) contracts.Commit {
+	commit := contracts.Commit(fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, place, parents)))[:12])
+	w.parents.Store(commit, parents)
+	return commit
+}
+
+// history is commit and its ancestors.
+func (w *world) history(commit contracts.Commit) []contracts.Commit {
+	history := []contracts.Commit{commit}
+	for i := 0; i < len(history); i++ {
+		stored, _ := w.parents.Load(history[i])
+		parents, _ := stored.([]contracts.Commit)
+		for _, parent := range parents {
+			if !slices.Contains(history, parent) {
+				history = append(history, parent)
+			}
+		}
+	}
+	return history
+}
+
+func (w *world) Attempt(_ context.Context, job worker.Job, _ func(contracts.Progress)) (worker.Report, error) {
+	call, place := job.Call, fmt.Sprintf("%s#%d", job.Call.Step, job.Number)
+	time.Sleep(time.Duration(w.lot(5000, place, w.tempo)) * time.Millisecond)
+	if w.suffers(rateLimit, place) && !job.Relaunch {
+		return worker.Report{Suspended: true, Hold: &contracts.Hold{Reason: contracts.UsageLimit}}, nil
+	}
+	reply := contracts.Reply{Agent: call.Agent, Commit: call.Files}
+	switch {
+	case call.Access == contracts.Read:
+		reply.Commit = call.Input
+	case call.Parents != nil:
+		reply.Commit = w.commit(place, call.Parents...)
+	case !w.suffers(noChange, place):
+		reply.Commit = w.commit(place, call.Input)
+	}
+	switch {
+	case w.suffers(crash, place):
+		reply.Setback = &contracts.Setback{Kind: contracts.Crashed}
+	case w.suffers(invalidAnswer, place):
+		reply.Setback = &contracts.Setback{Kind: contracts.Invalid}
+	default:
+		reply.Answer = contracts.JSON(w.answer(call, place))
+	}
+	return worker.Report{Reply: reply}, nil
+}
+
+func (w *world) answer(call contracts.Call, place string) any {
+	switch call.Role {
+	case contracts.RolePlan:
+		return planOf(func(n int, what ...any) int { return w.lot(n, place, what) }, w.lot(4, "tasks", place))
+	case contracts.RoleReview:
+		return w.review(call, place)
+	case contracts.RoleCheckpoint:
+		return contracts.Bearing{OnTrack: !w.suffers(drift, place)}
+	case contracts.RoleClarify:
+		return contracts.Clarification{Answer: []string{"", "this"}[w.lot(2, place)]}
+	case contracts.RoleJudge:
+		eligible := slices.DeleteFunc(slices.Clone(call.Brief.Proposals), func(p contracts.Proposal) bool { return p.Barred })
+		return contracts.Judgement{Winner: eligible[w.lot(len(eligible), place)].Label, Patches: make([]contracts.Patch, w.lot(2, "patches", place))}
+	}
+	handOff := contracts.HandOff{Status: contracts.WorkDone, Summary: place}
+	switch {
+	case w.suffers(question, place):
+		handOff.Status = contracts.WorkQuestion
+	case w.suffers(decline, place):
+		handOff.Status = contracts.WorkDeclined
+	case w.suffers(noChange, place) && w.lot(2, "admits", place) == 0:
+		handOff.Status = contracts.WorkUnchanged
+	}
+	return handOff
+}
+
+func (w *world) review(call contracts.Call, place string) contracts.Review {
+	if !w.suffers(finding, place) {
+		return contracts.Review{}
+	}
+	remark := contracts.Remark{Severity: contracts.Severity(fmt.Sprint("P", w.lot(3, place))), Problem: place}
+	if earlier := call.Brief.Earlier; earlier != nil && w.lot(2, "repeats", place) == 0 {
+		remark.Repeats = earlier[0].ID
+	}
+	return contracts.Review{Findings: []contracts.Remark{remark}}
+}
+
+// planOf makes a valid plan, in which a task may come after those that follow it.
+func planOf(lot func(n int, what ...any) int, tasks int) contracts.Plan {
+	var plan contracts.Plan
+	for i := range tasks {
+		card := contracts.Card{ID: fmt.Sprint("task", i), Goal: "goal", Check: []string{"", fmt.Sprint("test task", i)}[lot(2, "check", i)]}
+		for j := i + 1; j < tasks; j++ {
+			if lot(3, "after", i, j) == 1 {
+				card.After = append(card.After, fmt.Sprint("task", j))
+			}
+		}
+		plan.Tasks = append(plan.Tasks, card)
+	}
+	return plan
+}
+
+func (w *world) Check(_ context.Context, check contracts.Check) (contracts.Verdict, error) {
+	time.Sleep(time.Duration(w.lot(1000, check, w.tempo)) * time.Millisecond)
+	return w.verdict(check), nil
+}
+
+func (w *world) verdict(check contracts.Check) contracts.Verdict {
+	run := contracts.CheckRun{Command: check.Line, Status: contracts.CheckFailed}
+	verdict := contracts.Verdict{Kind: check.Kind, Commit: check.Commit, Runs: []contracts.CheckRun{run}}
+	if w.suffers(failedCheck, check.Line+string(check.Commit)) {
+		return verdict
+	}
+	verdict.Runs[0].Status = contracts.CheckPassed
+	if check.Kind != contracts.CardCheck && check.Commit != "base" && w.suffers(editedTests, check.Commit) {
+		verdict.Doubt = &contracts.Doubt{Edits: string(check.Commit), Run: run}
+	}
+	return verdict
+}
+
+func (w *world) Git(op contracts.GitOp) (contracts.GitResult, error) {
+	switch {
+	case op.Verb == contracts.Compare:
+		return contracts.GitResult{Files: []string{"code.go", "docs.md"}[:w.lot(3, op.Theirs)]}, nil
+	case slices.Contains(w.history(op.Theirs), op.Ours):
+		return contracts.GitResult{Commit: op.Theirs}, nil
+	case slices.Contains(w.history(op.Ours), op.Theirs):
+		return contracts.GitResult{Commit: op.Ours}, nil
+	}
+	result := contracts.GitResult{Commit: w.commit("merge", op.Ours, op.Theirs)}
+	if w.conflicted(result.Commit) {
+		result.Files = []string{"code.go"}
+	}
+	return result, nil
+}
+
+func (w *world) conflicted(merge contracts.Commit) bool { return w.suffers(conflict, merge) }
+
+func (*world) Forget(contracts.StepID) {}
+
+// answers are a person's to the questions.
+func (w *world) answers(questions []contracts.Event) (answers []contracts.Event) {
+	for _, q := range questions {
+		answer := contracts.Yes
+		if q.Question.Kind == contracts.AskRetry {
+			answer = ""
+		} else if w.suffers(refusal, q.Key) {
+			answer = contracts.No
+		}
+		answers = append(answers, contracts.Event{Step: q.Step, Key: q.Key, Answer: &answer})
+	}
+	return answers
+}
