@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [agents]
+  build-tags: [agents, chaos]
 
 issues:
   max-issues-per-linter: 0

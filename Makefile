@@ -1,5 +1,5 @@
 LINTER_VERSION := v2.15.0
-AGENT_PACKAGES := @anthropic-ai/claude-code@2.1.328
+AGENT_PACKAGES := @anthropic-ai/claude-code@2.1.328 @openai/codex@0.169.0 @google/gemini-cli@0.61.0 opencode-ai@1.18.33
 
 # Further flags for go test, such as -race or -run.
 GOTESTFLAGS ?=
@@ -8,7 +8,7 @@ GOTESTFLAGS ?=
 LINTER_STAMP := .cache/bin/.golangci-lint-$(LINTER_VERSION)
 AGENTS_STAMP := .cache/agents/.installed-$(firstword $(shell echo $(AGENT_PACKAGES) | cksum))
 
-.PHONY: build test lint vet test-agents
+.PHONY: build test lint vet test-agents chaos
 
 build:
 	CGO_ENABLED=0 go build -o convene .
@@ -21,8 +21,12 @@ lint: $(LINTER_STAMP)
 
 vet:
 	go vet ./...
-	go vet -tags agents ./...
-	GOOS=darwin go vet -tags agents ./...
+	go vet -tags agents,chaos ./...
+	GOOS=darwin go vet -tags agents,chaos ./...
+
+# Kills real runs at random moments, and resumes them. CHAOS_KILLS (1000) and CHAOS_SEED (1) override.
+chaos:
+	go test -tags chaos -count=1 -timeout=0 -v ./internal/chaos
 
 # Runs a command with no network but loopback, where the system allows it.
 UNSHARE = unshare $(if $(filter 0,$(shell id -u)),-n,-rn)
@@ -36,7 +40,7 @@ test-agents: $(AGENTS_STAMP)
 	home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && \
 	$(OFFLINE) env -i HOME="$$home" PATH="$$(go env GOROOT)/bin:$$PATH" \
 		GOCACHE="$$(go env GOCACHE)" GOMODCACHE="$$(go env GOMODCACHE)" GOPROXY=off CGO_ENABLED=0 \
-		go test -tags agents -count=1 $(GOTESTFLAGS) ./internal/...
+		go test -tags agents -count=1 -timeout=30m $(GOTESTFLAGS) ./internal/...
 
 $(LINTER_STAMP):
 	GOBIN="$(CURDIR)/.cache/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
