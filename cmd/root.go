@@ -14,6 +14,7 @@ import (
 	"convene/cmd/view"
 	"convene/contracts"
 	"convene/logs"
+	"convene/worker/agents"
 	"convene/worker/process"
 	"convene/worker/workspace"
 )
@@ -33,6 +34,7 @@ type app struct {
 // Main runs the command line, and gives the exit code.
 func Main() int {
 	process.Main()
+	agents.Main()
 	a := &app{in: os.Stdin, out: view.NewScreen(os.Stdout), err: view.NewScreen(os.Stderr)}
 	err := a.root().Execute()
 	if _, said := errors.AsType[exit](err); err != nil && !said {

@@ -3,6 +3,7 @@ package contracts
 import (
 	"cmp"
 	"fmt"
+	"math"
 )
 
 // Usage is what agents have spent.
@@ -20,7 +21,7 @@ func (u Usage) Plus(other Usage) Usage {
 	u.InputTokens += other.InputTokens
 	u.OutputTokens += other.OutputTokens
 	if other.Cost != nil {
-		u.Cost = new(u.Dollars() + *other.Cost)
+		u.Cost = new(math.Round((u.Dollars()+*other.Cost)*1e10) / 1e10) // or sums would show as 0.07799999999999999
 	}
 	return u
 }

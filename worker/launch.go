@@ -76,7 +76,7 @@ func (a *attempt) launch(ctx context.Context, conversation contracts.Conversatio
 		return nil, err
 	}
 	command := process.Command{
-		Argv: slices.Concat(a.program(driver), invocation.Args, a.agent.Args), Dir: a.dir(), Stdin: briefFile, Marker: a.marker,
+		Argv: slices.Concat(invocation.Before, a.program(driver), invocation.Args, a.agent.Args, invocation.After), Dir: a.dir(), Stdin: briefFile, Marker: a.marker,
 		Env: request.Env.With(invocation.Env).List(), Timeout: a.timeout(), MaxLine: invocation.MaxLine,
 		Stdout: l.listen(invocation.Listener), Stderr: l.warn(),
 	}

@@ -16,7 +16,13 @@ import (
 	"convene/internal/sandbox"
 )
 
+func init() { clis = append(clis, claude) }
+
 var claude = cli{
+	name: "claude",
+	mcp: func(server, tool string, input map[string]string) model.Reply {
+		return model.Tool("mcp__"+server+"__"+tool, input)
+	},
 	agent: sandbox.Claude,
 	model: "claude-sonnet-5-5",
 	cost: func(u model.Usage) float64 {

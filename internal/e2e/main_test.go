@@ -16,7 +16,15 @@ func TestMain(m *testing.M) { sandbox.Main(m) }
 
 // cli is what the shared tests must know about one agent CLI.
 type cli struct {
+	// name is its `cli`, and agent the program that it needs.
+	name  string
 	agent sandbox.Agent
+	// furnish, if set, gives a new machine the user's own settings for it, aimed at the scripted model.
+	furnish func(*rig)
+	// differs names the shared tests that cannot hold for it, each with the reason. The manual's table must agree.
+	differs map[string]string
+	// mcp has it call a tool of an MCP server; nil if it takes none.
+	mcp func(server, tool string, input map[string]string) model.Reply
 	// model is one that it knows besides its default.
 	model string
 	// cost is what it charges for usage on its default model.
@@ -29,12 +37,16 @@ type cli struct {
 	badKey, overloaded, overflow model.Reply
 }
 
-var clis = []cli{claude}
+// clis has an entry from each CLI's own file.
+var clis []cli
 
 func eachCLI(t *testing.T, test func(*testing.T, cli)) {
 	t.Parallel()
 	for _, c := range clis {
-		t.Run(string(c.agent), func(t *testing.T) {
+		if c.differs[t.Name()] != "" {
+			continue
+		}
+		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			test(t, c)
 		})

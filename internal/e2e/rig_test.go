@@ -30,7 +30,11 @@ func newRig(t *testing.T, c cli, config string, script model.Script) *rig {
 		files["convene.yaml"] = config
 	}
 	api := model.Start(t, script)
-	return &rig{sandbox.New(t, sandbox.Options{Files: files, Model: api.URL, Agents: []sandbox.Agent{c.agent}}), t, api}
+	r := &rig{sandbox.New(t, sandbox.Options{Files: files, Model: api.URL, Agents: []sandbox.Agent{c.agent}}), t, api}
+	if c.furnish != nil {
+		c.furnish(r)
+	}
+	return r
 }
 
 func (r *rig) commit(files map[string]string) {

@@ -10,6 +10,8 @@ import (
 // anthropic is the Messages API, as Claude Code uses it.
 type anthropic struct{}
 
+func init() { formats["POST /v1/messages"] = anthropic{} }
+
 const claudeAnswerTool = "StructuredOutput"
 
 // claudeAdditions are the openings of what Claude Code itself says in the user's name.
@@ -71,7 +73,7 @@ func (c anthropicContent) addTo(req *Request) {
 	}
 }
 
-func (anthropic) decode(body []byte) (Request, error) {
+func (anthropic) decode(_ string, body []byte) (Request, error) {
 	var wire anthropicRequest
 	if err := json.Unmarshal(body, &wire); err != nil {
 		return Request{}, fmt.Errorf("decode request: %w", err)

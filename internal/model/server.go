@@ -19,15 +19,13 @@ import (
 
 // format is one provider's API.
 type format interface {
-	decode(body []byte) (Request, error)
+	decode(path string, body []byte) (Request, error)
 	encode(Request, Reply) (response, error)
 	encodeError(Error) []byte
 }
 
-// formats is keyed by http.ServeMux pattern.
-var formats = map[string]format{
-	"POST /v1/messages": anthropic{},
-}
+// formats is keyed by http.ServeMux pattern. Each format's file adds its own.
+var formats = map[string]format{}
 
 // response is an encoded reply, split where a fault strikes.
 type response struct {
@@ -81,7 +79,7 @@ func (s *Server) serve(f format, w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return // tests kill agents at any moment
 	}
-	req, err := f.decode(body)
+	req, err := f.decode(r.URL.Path, body)
 	if err != nil {
 		s.complain(f, w, err)
 		return

@@ -29,6 +29,11 @@ type Driver struct {
 // drivers is in order of preference, for a project that names no CLI.
 var drivers = []Driver{
 	claude,
+	codex,
+	gemini,
+	opencode,
+	openclaw,
+	acp,
 	plain,
 }
 
@@ -85,16 +90,26 @@ type Request struct {
 	Schema  *contracts.Schema
 	// Conversation, if it has an ID, is continued.
 	Conversation contracts.Conversation
+	// Servers are the MCP servers to start, all of whose tools are allowed.
+	Servers []Server
 	// Allowance is what is left of the budget, if one applies.
 	Allowance *float64
 	// Fenced says that convene's fence is up. OwnSandbox asks for the CLI's own, because this system has no fence.
 	Fenced, OwnSandbox bool
 }
 
+// Server is an MCP server on stdio.
+type Server struct {
+	Name    string
+	Command []string
+	// Env must reach it, and stays off every command line.
+	Env Env
+}
+
 // Invocation is how to run one launch. The brief comes on stdin.
 type Invocation struct {
-	// Args follow the program, and the agent's own `args` follow them.
-	Args []string
+	// The command line is Before, the program, Args, the agent's own `args`, and After.
+	Before, Args, After []string
 	// Env is laid over the request's.
 	Env      Env
 	MaxLine  int

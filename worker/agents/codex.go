@@ -1,0 +1,3 @@
+package agents
+
+var codex = Driver{CLI: "codex", Program: "codex", Profile: plain.Profile, Start: plain.Start}

@@ -1,0 +1,3 @@
+package agents
+
+var gemini = Driver{CLI: "gemini", Program: "gemini", Profile: plain.Profile, Start: plain.Start}

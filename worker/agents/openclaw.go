@@ -1,0 +1,3 @@
+package agents
+
+var openclaw = Driver{CLI: "openclaw", Program: "openclaw", Profile: plain.Profile, Start: plain.Start}

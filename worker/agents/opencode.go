@@ -1,0 +1,3 @@
+package agents
+
+var opencode = Driver{CLI: "opencode", Program: "opencode", Profile: plain.Profile, Start: plain.Start}
