@@ -31,7 +31,7 @@ type script struct {
 const (
 	crash     = string(contracts.Crashed)
 	cancel    = string(contracts.Withdrawn)
-	done      = `{"status": "done", "summary": "did it"}`
+	done      = `{"status": "done", "summary": "did STEP"}`
 	unchanged = `{"status": "unchanged", "summary": "nothing to do"}`
 	declined  = `{"status": "declined", "summary": "not for me"}`
 	question  = `{"status": "question", "summary": "which?"}`
@@ -71,7 +71,7 @@ func (s *script) Call(call contracts.Call) contracts.Reply {
 	reply := contracts.Reply{Agent: call.Agent, Commit: call.Input, Retries: 2}
 	if !strings.HasPrefix(answer, "{") {
 		reply.Setback = &contracts.Setback{Kind: contracts.SetbackKind(answer)}
-	} else if reply.Answer = json.RawMessage(answer); answer == done && call.Access != contracts.Read {
+	} else if reply.Answer = json.RawMessage(strings.ReplaceAll(answer, "STEP", string(call.Step))); answer == done && call.Access != contracts.Read {
 		reply.Commit += " " + contracts.Commit(call.Step)
 	}
 	return reply

@@ -105,10 +105,16 @@ func TestLadder(t *testing.T) {
 }
 
 func TestMostCallsCanBeReached(t *testing.T) {
-	charter := charterOf(worker("a"), contracts.Worker)
-	s := script{says: says{"a": {question}, "a/clarify*": {crash}}}
-	s.run(charter)
-	want(t, "calls", float64(len(s.calls)), MostCalls(charter, 2))
+	checkpoint := contracts.Step{Kind: contracts.CheckpointStep, Agent: contracts.Judge}
+	for _, flow := range []contracts.Step{worker("build"), underReview(worker("")), group(contracts.ChainStep, worker("build"), checkpoint)} {
+		charter := charterOf(flow, contracts.Worker)
+		s := script{says: says{
+			"build*": {question, question, crash, crash, done}, "*/clarify*": {crash},
+			"review*/*": {crash, crash, crash, crash, objects}, "checkpoint*": {crash, crash, crash, crash, adrift},
+		}}
+		s.run(charter)
+		want(t, string(flow.Kind), float64(len(s.calls)), MostCalls(charter, 2))
+	}
 }
 
 func TestOnlyAProposalThatPassesBarsOneThatFails(t *testing.T) {

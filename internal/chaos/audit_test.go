@@ -10,10 +10,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"convene/contracts"
+	"convene/internal/sandbox"
 	"convene/logs"
 )
 
@@ -29,7 +31,7 @@ func (r *run) audit() {
 
 func (r *run) auditProcesses() {
 	began := time.Now()
-	for alive := r.Survivors(); len(alive) > 0; alive = r.Survivors() {
+	for alive := r.alive(); len(alive) > 0; alive = r.alive() {
 		if r.sum.slowest = max(r.sum.slowest, time.Since(began)); time.Since(began) > grace {
 			for _, process := range alive {
 				r.fault(survivor, "%v", process)
@@ -38,6 +40,19 @@ func (r *run) auditProcesses() {
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
+}
+
+// alive adds convene's shims, which lack the environment that marks a machine's processes. Only Linux shows them.
+func (r *run) alive() []sandbox.Survivor {
+	alive := r.Survivors()
+	links, _ := filepath.Glob("/proc/[0-9]*/exe")
+	for _, link := range links {
+		if program, _ := os.Readlink(link); program == sandbox.Binary(r.t) {
+			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(link)))
+			alive = append(alive, sandbox.Survivor{PID: pid, Command: program})
+		}
+	}
+	return alive
 }
 
 // ledger gives the lines of a page that the agents keep.
