@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"convene/contracts"
+	"convene/worker"
 	"convene/worker/agents"
 )
 
@@ -27,8 +28,11 @@ func (s *Setup) Preflight() error {
 			faults = append(faults, s.checkFault(contracts.Command{Line: step.Text}))
 		}
 	})
-	if setup := s.setupCommands(); len(setup) > 0 && charter.Edits(charter.Flow) {
-		faults = append(faults, programFault(setup[0].Line))
+	for i, command := range s.setupCommands() {
+		// One configured command may bring the next one's programs.
+		if charter.Edits(charter.Flow) && (i == 0 || s.Worker.Settings.Setup == nil) {
+			faults = append(faults, programFault(command.Line))
+		}
 	}
 	var said []string
 	for _, fault := range faults {
@@ -80,14 +84,19 @@ var firstProgram = regexp.MustCompile(`^\s*(?:\w+=[^\s'"$(]*\s+)*(/[\w./+-]+|[\w
 
 // checkFault says why a check cannot run. Set-up may bring its programs, and then only running it can tell.
 func (s *Setup) checkFault(check contracts.Command) error {
-	if len(s.Worker.Settings.Setup) > 0 {
+	if len(s.Worker.Settings.Setup) > 0 || slices.ContainsFunc(s.setupCommands(), worker.BringsPrograms) {
 		return nil
 	}
-	return programFault(check.Line)
+	return missingProgram(check.Line, "with --check or in convene.yaml")
 }
 
-// programFault names a program that a command needs for certain, and that is missing.
+// programFault says why a set-up command cannot run.
 func programFault(line string) error {
+	return missingProgram(line, "as workspace.setup in convene.yaml")
+}
+
+// missingProgram names a program that a command needs for certain, and that is missing.
+func missingProgram(line, where string) error {
 	parts := []string{line}
 	if !strings.ContainsAny(line, "'\"|(;\n") && !strings.Contains(line, "PATH") && !strings.Contains(line, ". ") {
 		parts = strings.Split(line, "&&")
@@ -99,7 +108,7 @@ func programFault(line string) error {
 		}
 		// The shell knows its own builtins and keywords.
 		if _, err := exec.LookPath(match[1]); err != nil && exec.Command("/bin/sh", "-c", `command -v "$0"`, match[1]).Run() != nil {
-			return fmt.Errorf("`%s` needs %s, which is not installed: install it, or give another command with --check or in convene.yaml", line, match[1])
+			return fmt.Errorf("`%s` needs %s, which is not installed: install it, or give another command %s", line, match[1], where)
 		}
 	}
 	return nil

@@ -138,7 +138,10 @@ func (w *Worker) shell(ctx context.Context, ws *workspace.Workspace, marker proc
 // relative path is not among them: that file is the work's own to provide.
 var notFound = regexp.MustCompile(`(?m)^(\S*(sh|env|make(\[\d+\])?)|\S+: (line )?\d+): (.*: )?['‘]?(/\S+|[^\s/]+?)['’]?: (not found|command not found|No such file or directory)$`)
 
+// noPytest is how Python says the same of its test runner.
+var noPytest = regexp.MustCompile(`^\S*python[\d.]*: No module named pytest\s*$`)
+
 func programMissing(code int, output string) bool {
 	const shellNotFound = 127
-	return (code == shellNotFound || strings.Contains(output, "] Error 127")) && notFound.MatchString(output)
+	return noPytest.MatchString(output) || (code == shellNotFound || strings.Contains(output, "] Error 127")) && notFound.MatchString(output)
 }

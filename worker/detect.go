@@ -1,105 +1,132 @@
 package worker
 
 import (
-	"encoding/json"
-	"os"
-	"path"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
 	"convene/contracts"
-	"convene/worker/workspace"
 )
 
-// Files is a project's files, in a commit or on disk.
-type Files struct {
-	list func(dir string) []string
-	read func(file string) string
+// ecosystem is how one kind of project is installed and tested. Its functions
+// get a folder that holds one of its manifests, and give "" for no command.
+type ecosystem struct {
+	manifests []string
+	check     func(folder) string
+	// setup also says where its command runs: in a monorepo, that is the root.
+	setup func(folder) (string, folder)
 }
 
-// InCommit is the files of a commit.
-func InCommit(repo *workspace.Repo, commit contracts.Commit) Files {
-	return Files{
-		list: func(dir string) []string { return repo.List(commit, dir) },
-		read: func(file string) string { return repo.Read(commit, file) },
-	}
+var ecosystems = []ecosystem{
+	{[]string{"go.mod", "go.work"}, goCheck, goSetup},
+	{[]string{"package.json"}, nodeCheck, nodeSetup},
+	{[]string{"Cargo.toml"}, rustCheck, rustSetup},
+	{[]string{"pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "pytest.ini", "tox.ini"}, pythonCheck, pythonSetup},
 }
 
-// OnDisk is the files under root. What cannot be read is not there.
-func OnDisk(root string) Files {
-	return Files{
-		list: func(dir string) (names []string) {
-			entries, _ := os.ReadDir(path.Join(root, dir))
-			for _, entry := range entries {
-				names = append(names, entry.Name())
-			}
-			return names
-		},
-		read: func(file string) string {
-			content, _ := os.ReadFile(path.Join(root, file))
-			return string(content)
-		},
-	}
+func (f folder) ecosystems() []ecosystem {
+	return slices.DeleteFunc(slices.Clone(ecosystems), func(e ecosystem) bool { return !f.has(e.manifests...) })
 }
 
-// DetectChecks finds the test commands of the manifests nearest to folder.
-func DetectChecks(files Files, folder string) []contracts.Command {
-	for dir := folder; ; dir = strings.TrimPrefix(path.Dir("/"+dir), "/") {
-		names := files.list(dir)
-		read := func(name string) string {
-			if !slices.Contains(names, name) {
-				return ""
-			}
-			return files.read(path.Join(dir, name))
-		}
-		var checks []contracts.Command
-		for _, line := range testCommands(names, read) {
-			checks = append(checks, contracts.Command{Line: line, Dir: dir})
-		}
-		if checks != nil || dir == "" {
-			return checks
+// DetectChecks finds the test commands of the manifests nearest to dir.
+func DetectChecks(files Files, dir string) []contracts.Command {
+	return tested(folder{files, dir}).checks()
+}
+
+// DetectSetup finds what installs the dependencies that those checks need.
+func DetectSetup(files Files, dir string) (commands []contracts.Command) {
+	f, _ := tested(folder{files, dir}).nearest(func(f folder) bool { return len(f.ecosystems()) > 0 })
+	for _, e := range f.ecosystems() {
+		if line, root := e.setup(f); line != "" {
+			commands = append(commands, contracts.Command{Line: line, Dir: root.dir})
 		}
 	}
+	return commands
 }
 
-var makeTarget = regexp.MustCompile(`(?m)^(test|check)\s*:([^=]|$)`)
-
-func testCommands(names []string, read func(name string) string) []string {
-	var lines []string
-	if slices.Contains(names, "go.mod") {
-		lines = append(lines, "go test ./...")
-	}
-	if script := readPackage(read("package.json")).Scripts["test"]; script != "" && !strings.Contains(script, "no test specified") {
-		lines = append(lines, "npm test")
-	}
-	if slices.Contains(names, "Cargo.toml") {
-		lines = append(lines, "cargo test")
-	}
-	if strings.Contains(read("pyproject.toml"), "pytest") {
-		lines = append(lines, "python3 -m pytest")
-	}
-	if target := makeTarget.FindStringSubmatch(read("Makefile")); lines == nil && target != nil {
-		lines = append(lines, "make "+target[1])
-	}
-	return lines
+func tested(from folder) folder {
+	f, _ := from.nearest(func(f folder) bool { return f.checks() != nil })
+	return f
 }
 
-type packageJSON struct{ Scripts map[string]string }
-
-func readPackage(content string) (manifest packageJSON) {
-	_ = json.Unmarshal([]byte(content), &manifest) // the package manager will say what is wrong
-	return manifest
-}
-
-// DetectSetup finds what installs the dependencies of the project at folder.
-func DetectSetup(files Files, folder string) []contracts.Command {
-	for dir := folder; ; dir = strings.TrimPrefix(path.Dir("/"+dir), "/") {
-		if slices.Contains(files.list(dir), "package-lock.json") {
-			return []contracts.Command{{Line: "npm ci", Dir: dir}}
-		}
-		if dir == "" {
-			return nil
+func (f folder) checks() (commands []contracts.Command) {
+	add := func(line string) {
+		if line != "" {
+			commands = append(commands, contracts.Command{Line: line, Dir: f.dir})
 		}
 	}
+	for _, e := range f.ecosystems() {
+		add(e.check(f))
+	}
+	if commands == nil {
+		add(makeCheck(f))
+	}
+	return commands
+}
+
+var (
+	goRequire = regexp.MustCompile(`(?m)^require\b`)
+	goUse     = regexp.MustCompile(`(?m)^\s*(?:use\s+)?(?:\./)?(\w[\w./-]*?)/?\s*(?://.*)?$`)
+)
+
+func goCheck(f folder) string {
+	if f.has("go.mod") {
+		return "go test ./..."
+	}
+	// Outside a module, ./... matches nothing.
+	var patterns string
+	for _, use := range goUse.FindAllStringSubmatch(f.read("go.work"), -1) {
+		patterns += " ./" + use[1] + "/..."
+	}
+	if patterns == "" {
+		return ""
+	}
+	return "go test" + patterns
+}
+
+func goSetup(f folder) (string, folder) {
+	root, _ := f.nearest(func(f folder) bool { return f.has("go.work") })
+	if root.has("vendor") || f.has("go.mod") && !goRequire.MatchString(f.read("go.mod")) {
+		return "", root
+	}
+	return "go mod download", root
+}
+
+var cargoWorkspace = regexp.MustCompile(`(?m)^\[workspace[].]`)
+
+func isCargoWorkspace(f folder) bool { return cargoWorkspace.MatchString(f.read("Cargo.toml")) }
+
+func rustCheck(f folder) string {
+	// Alone, cargo would test only the root's own package.
+	if manifest := f.read("Cargo.toml"); isCargoWorkspace(f) && !strings.Contains(manifest, "default-members") {
+		return "cargo test --workspace"
+	}
+	return "cargo test"
+}
+
+// rustSetup makes target/, since what set-up makes is kept and never committed.
+func rustSetup(f folder) (string, folder) {
+	root, _ := f.nearest(isCargoWorkspace)
+	return "cargo fetch && mkdir -p target", root
+}
+
+func makefile(f folder) string {
+	return cmp.Or(f.read("GNUmakefile"), f.read("makefile"), f.read("Makefile"))
+}
+
+// makeRule matches a rule that has prerequisites or a recipe, and no variable's assignment.
+var makeRule = regexp.MustCompile(`(?m)^([\w -]+)::?[ \t]*(?:[^\s=:#][^=\n]*$|(?:#.*)?\n(?:(?:#.*|if.*)?\n)*\t)`)
+
+func makeCheck(f folder) string {
+	var targets []string
+	for _, rule := range makeRule.FindAllStringSubmatch(makefile(f), -1) {
+		targets = append(targets, strings.Fields(rule[1])...)
+	}
+	for _, target := range []string{"test", "check"} {
+		if slices.Contains(targets, target) {
+			return "make " + target
+		}
+	}
+	return ""
 }

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"fmt"
 	"hash/crc32"
 	"os"
@@ -20,11 +21,17 @@ import (
 var unattended = agents.Env{
 	"PAGER": "cat", "GIT_PAGER": "cat", "EDITOR": "true", "VISUAL": "true", "GIT_EDITOR": "true",
 	"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "NO_COLOR": "1", "TERM": "dumb",
+	"COREPACK_ENABLE_DOWNLOAD_PROMPT": "0", "COREPACK_ENABLE_AUTO_PIN": "0",
 }
+
+// ownVenv has Poetry install into the workspace, as uv does.
+var ownVenv = agents.Env{"POETRY_VIRTUALENVS_CREATE": "true", "POETRY_VIRTUALENVS_IN_PROJECT": "true"}
 
 // stale are variables that describe the shell, or the agent, that convene was started from.
 var stale = []string{
 	"GIT_*", "CONVENE_*", "PWD", "OLDPWD", "_", "INIT_CWD", "VIRTUAL_ENV*", "DIRENV_*", "FORCE_COLOR", "CLICOLOR_FORCE",
+	// If workspaces shared these, a check could run another's build.
+	"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "UV_PROJECT_ENVIRONMENT",
 	"GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY",
 	"CLAUDECODE", "CLAUDE_PID", "CLAUDE_EFFORT", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_*", "CLAUDE_CODE_CHILD_*", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_MESSAGING_*",
 }
@@ -50,12 +57,22 @@ func (w *Worker) environment(ws *workspace.Workspace, needed []string) agents.En
 		}
 	}
 	id := crc32.ChecksumIEEE([]byte(filepath.Dir(filepath.Dir(ws.Temp))))
-	return env.With(unattended).With(agents.Env{
+	return env.With(unattended).With(ownVenv).With(agents.Env{
+		"PATH":   w.searchPath(ws, env["PATH"]),
 		"TMPDIR": ws.Temp,
 		// Ten ports apiece, below the range that the system hands out.
 		"PORT":                 strconv.Itoa(10000 + (int(id%2000)+ws.Number)%2000*10),
 		"COMPOSE_PROJECT_NAME": fmt.Sprintf("convene-%x-%d", id, ws.Number),
 	})
+}
+
+// searchPath puts the workspace's virtualenvs first, made yet or not, so that a bare python or pytest tests its code.
+func (w *Worker) searchPath(ws *workspace.Workspace, rest string) string {
+	var dirs []string
+	for _, dir := range upwards(w.Charter.Folder) {
+		dirs = append(dirs, filepath.Join(ws.Dir, dir, ".venv", "bin"))
+	}
+	return strings.Join(append(dirs, cmp.Or(rest, "/usr/bin:/bin")), ":")
 }
 
 // repoint turns each path into the checkout, alone or in a list, into the same path in ws.

@@ -75,16 +75,18 @@ func (w *Worker) editedTests(commit contracts.Commit, commands []contracts.Comma
 // runsScript matches a script that a command runs, as opposed to a file that it only looks at.
 var runsScript = regexp.MustCompile(`(?m)(?:^|[;&|("]\s*|^\t[@-]*)(?:\w+=\S*\s+)*(?:(?:\S*/)?(?:(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|php|bats|tsx|deno run|bun|go run|source|\.)\s+(?:-\S+\s+)*["']?([\w./-]+)|([\w.-]*/[\w./-]+))`)
 
+var runsPackageScript = regexp.MustCompile(`\b(?:p?npm|yarn|bun)\s+(?:-\S+\s+)*(?:run\s+(?:-\S+\s+)*([\w:.-]+)|(test[\w:.-]*))`)
+
 // scripts lists the files that the commands run, themselves or through the base's Makefile or package.json.
 func (w *Worker) scripts(commands []contracts.Command) []string {
 	var files []string
 	for _, command := range commands {
 		text := command.Line
 		if strings.Contains(text, "make") {
-			text += "\n" + w.Repo.Read(w.Charter.Origin(), path.Join(command.Dir, "Makefile"))
+			text += "\n" + makefile(folder{InCommit(w.Repo, w.Charter.Origin()), command.Dir})
 		}
-		if strings.Contains(text, "npm") || strings.Contains(text, "yarn") || strings.Contains(text, "bun") {
-			text += "\n" + readPackage(w.Repo.Read(w.Charter.Origin(), path.Join(command.Dir, "package.json"))).Scripts["test"]
+		for _, match := range runsPackageScript.FindAllStringSubmatch(text, -1) {
+			text += "\n" + readPackage(w.Repo.Read(w.Charter.Origin(), path.Join(command.Dir, "package.json"))).Scripts[match[1]+match[2]]
 		}
 		for _, match := range runsScript.FindAllStringSubmatch(text, -1) {
 			files = append(files, path.Join(command.Dir, match[1]+match[2]))

@@ -1,0 +1,106 @@
+"""Makes .venv here, over the packages of the Python that runs this. Arguments are further packages to install."""
+
+import importlib.metadata
+import importlib.util
+import os
+import re
+import shlex
+import site
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+HERE = Path.cwd()
+BIN = HERE / ".venv/bin"
+THEIRS = [site.getusersitepackages()] * bool(site.ENABLE_USER_SITE) + site.getsitepackages()
+TEST_SETS = ["test", "tests", "testing", "dev"]
+TEST_FILES = ["requirements-%s.txt", "requirements_%s.txt", "%s-requirements.txt", "requirements/%s.txt"]
+# Both shell and Python, since a #! line can hold neither a long path nor a space.
+LAUNCHER = """#!/bin/sh
+'''exec' %s "$0" "$@"
+' '''
+import sys
+from importlib.metadata import EntryPoint
+if __name__ == "__main__":
+    sys.exit(EntryPoint("", %r, "").load()())
+"""
+
+
+def available(module):
+    return importlib.util.find_spec(module) is not None
+
+
+def layer():
+    """A folder named in a .pth file has its own .pth files ignored, and with them any editable install."""
+    venv.create(BIN.parent, clear=True, symlinks=True, with_pip=not available("pip") and available("ensurepip"))
+    sources = [str(folder) for folder in (HERE / "src", HERE / "lib", HERE) if folder.is_dir()]
+    ours = next(BIN.parent.glob("lib/*/site-packages"))
+    (ours / "convene.pth").write_text("\n".join(sources + THEIRS) + "\n", encoding="utf-8")
+
+
+def borrow_programs():
+    """Their own launchers would start their own Python, and so test their checkout."""
+    for package in importlib.metadata.distributions(path=THEIRS):
+        for entry in package.entry_points:
+            launcher = BIN / entry.name
+            if entry.group == "console_scripts" and not launcher.exists():
+                launcher.write_text(LAUNCHER % (shlex.quote(str(BIN / "python")), entry.value), encoding="utf-8")
+                launcher.chmod(0o755)
+    if sys.prefix != sys.base_prefix:
+        for program in Path(sys.prefix, "bin").iterdir():
+            if program.is_file() and os.access(program, os.X_OK) and not (BIN / program.name).exists():
+                with program.open("rb") as file:
+                    if file.read(2) != b"#!":
+                        (BIN / program.name).symlink_to(program)
+
+
+def pyproject():
+    parser = next(filter(available, ["tomllib", "tomli"]), "pip._vendor.tomli")
+    file = Path("pyproject.toml")
+    return importlib.import_module(parser).loads(file.read_text("utf-8")) if file.exists() else {}
+
+
+def for_tests(sets):
+    return next((sets[name] for name in TEST_SETS if name in sets), [])
+
+
+def pip(*args):
+    """pip leaves the network alone if nothing is missing."""
+    return subprocess.call([BIN / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *args]) == 0
+
+
+def require(*args):
+    if args and not pip(*args):
+        sys.exit("pip could not install what this project needs: install it in your own environment, or set workspace.setup")
+
+
+def require_file(file):
+    """A line that installs the project itself is left to the last step."""
+    with tempfile.NamedTemporaryFile("wb", dir=file.parent, suffix="-" + file.name) as rest:
+        rest.write(re.sub(rb"(?m)^(-e *)?\./?(\[.*\])?\s*$", b"", file.read_bytes()))
+        rest.flush()
+        require("-r", rest.name)
+
+
+def install():
+    settings = pyproject()
+    project = settings.get("project", {})
+    for_project = project.get("dependencies", []) + for_tests(project.get("optional-dependencies", {})) + for_tests(settings.get("dependency-groups", {}))
+    test_files = [Path(form % name) for name in TEST_SETS for form in TEST_FILES if Path(form % name).exists()]
+    for file in filter(Path.exists, [Path("requirements.txt")] + test_files[:1]):
+        require_file(file)
+    itself = re.compile(re.escape(project.get("name", "")) + r"\[")
+    require(*[need for need in for_project if isinstance(need, str) and not itself.match(need)], *sys.argv[1:])
+    # Building fetches a build backend. Offline, the source that is on the path has to do.
+    if project or "build-system" in settings or Path("setup.py").exists():
+        if not pip("--editable", ".[test,tests,testing]"):
+            print("The project could not be built, so its source is used as it is.")
+
+
+os.environ.setdefault("PIP_RETRIES", "1")
+layer()
+borrow_programs()
+if (BIN / "pip").exists() or available("pip"):
+    install()
