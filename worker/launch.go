@@ -66,19 +66,25 @@ func (a *attempt) launch(ctx context.Context, conversation contracts.Conversatio
 		Schema: a.Call.AnswerSchema(), Conversation: conversation, Allowance: a.Allowance,
 		Fenced: a.Fenced && a.Call.Access != contracts.Full, OwnSandbox: a.Settings.Fence && !a.Fenced && a.Call.Access != contracts.Full,
 	}
+	if request.OwnSandbox {
+		request.Writable = a.fence(a.ws, nil).Writable
+	}
 	brief, err := a.brief(conversation.ID != "")
 	briefFile := filepath.Join(a.scratch(), "brief.md")
 	if err = errors.Join(err, os.WriteFile(briefFile, []byte(brief), 0o600), os.WriteFile(request.Env["CONVENE_SCHEMA"], a.Call.FullSchema(), 0o600)); err != nil {
 		return nil, err
 	}
 	invocation, err := driver.Start(request, &l.turn)
+	if err == nil && invocation.Opening != "" {
+		err = os.WriteFile(briefFile, []byte(invocation.Opening+brief), 0o600)
+	}
 	if err != nil {
 		return nil, err
 	}
 	command := process.Command{
 		Argv: slices.Concat(invocation.Before, a.program(driver), invocation.Args, a.agent.Args, invocation.After), Dir: a.dir(), Stdin: briefFile, Marker: a.marker,
 		Env: request.Env.With(invocation.Env).List(), Timeout: a.timeout(), MaxLine: invocation.MaxLine,
-		Stdout: l.listen(invocation.Listener), Stderr: l.warn(),
+		Stdout: l.listen(invocation.Listener), Stderr: l.warn(invocation.Chatter),
 	}
 	if driver.Streams {
 		command.Idle = a.Limits.Idle
@@ -115,10 +121,10 @@ func (l *launch) listen(listener agents.Listener) func([]byte, bool) process.Pul
 	}
 }
 
-func (l *launch) warn() func([]byte, bool) {
+func (l *launch) warn(chatter []string) func([]byte, bool) {
 	midLine := false
 	return func(line []byte, ends bool) {
-		if !midLine && len(line) > 0 {
+		if !midLine && len(line) > 0 && !slices.Contains(chatter, string(line)) {
 			text := l.mask(line, ends)
 			l.stderr.add(text)
 			l.refused.scan(text)

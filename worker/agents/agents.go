@@ -96,6 +96,8 @@ type Request struct {
 	Allowance *float64
 	// Fenced says that convene's fence is up. OwnSandbox asks for the CLI's own, because this system has no fence.
 	Fenced, OwnSandbox bool
+	// Writable is where its own sandbox should let it write.
+	Writable []string
 }
 
 // Server is an MCP server on stdio.
@@ -114,6 +116,10 @@ type Invocation struct {
 	Env      Env
 	MaxLine  int
 	Listener Listener
+	// Opening goes before the brief, for a CLI that would otherwise interpret it.
+	Opening string
+	// Chatter lists lines of stderr that come with every start, and mean nothing.
+	Chatter []string
 }
 
 // Listener reads one launch's output.
