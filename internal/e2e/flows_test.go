@@ -51,6 +51,7 @@ func TestParallelDecision(t *testing.T) {
 		)
 		r := newRig(t, c, "", func(req model.Request) model.Reply {
 			if strings.Contains(req.Prompts[0], toJudge) {
+				req.Turn += len(req.Prompts) - 1 // a CLI that does not check answers is asked again
 				return judge(req)
 			}
 			return proposers(req)

@@ -36,7 +36,7 @@ func TestAnOverloadIsWaitedOutAndUsesNoAttempt(t *testing.T) {
 		r := newRig(t, c, "", model.Play(model.When(toGoOn, done), model.When(task, greet, c.overloaded)))
 
 		got := r.single("done")
-		wantInOrder(t, got.screen.Stderr, "529", "until")
+		wantInOrder(t, got.screen.Stderr, fmt.Sprint(c.overloaded.Error.Status), "until")
 		got.wantChanged("hello.txt")
 		got.wantAttempts("worker", 1)
 		got.wantSpent(c, 2, model.DefaultUsage)
@@ -48,7 +48,8 @@ func TestTheBudgetStopsACallThatResumeContinues(t *testing.T) {
 		dear := model.Reply{Usage: model.Usage{Input: 1000, Output: 30000}}
 		r := newRig(t, c, "", model.Play(
 			model.When(toGoOn, done.And(dear)),
-			model.When(task, greet.And(dear), model.Run("true").And(dear)),
+			// A CLI with no budget of its own goes on until convene has read its count.
+			model.When(task, greet.And(dear), model.Run("sleep 1").And(dear), model.Break(model.Hang)),
 		))
 		r.single("paused budget", fmt.Sprint("--budget=", 1.5*c.cost(dear.Usage))).wantSpent(c, 2, dear.Usage)
 
