@@ -29,6 +29,8 @@ type cli struct {
 	model string
 	// cost is what it charges for usage on its default model.
 	cost func(model.Usage) float64
+	// partialTokens says that it leaves tokens out of its count, so that only its cost can be compared.
+	partialTokens bool
 	// webTools are on offer with `web: true`.
 	webTools []string
 	// read has it read a file.
