@@ -36,7 +36,7 @@ func DetectChecks(files Files, dir string) []contracts.Command {
 
 // DetectSetup finds what installs the dependencies that those checks need.
 func DetectSetup(files Files, dir string) (commands []contracts.Command) {
-	f, _ := tested(folder{files, dir}).nearest(func(f folder) bool { return len(f.ecosystems()) > 0 })
+	f := tested(folder{files, dir}).nearest(func(f folder) bool { return len(f.ecosystems()) > 0 })
 	for _, e := range f.ecosystems() {
 		if line, root := e.setup(f); line != "" {
 			commands = append(commands, contracts.Command{Line: line, Dir: root.dir})
@@ -45,9 +45,9 @@ func DetectSetup(files Files, dir string) (commands []contracts.Command) {
 	return commands
 }
 
+// tested is the nearest folder that has a check.
 func tested(from folder) folder {
-	f, _ := from.nearest(func(f folder) bool { return f.checks() != nil })
-	return f
+	return from.nearest(func(f folder) bool { return f.checks() != nil })
 }
 
 func (f folder) checks() (commands []contracts.Command) {
@@ -86,7 +86,7 @@ func goCheck(f folder) string {
 }
 
 func goSetup(f folder) (string, folder) {
-	root, _ := f.nearest(func(f folder) bool { return f.has("go.work") })
+	root := f.nearest(func(f folder) bool { return f.has("go.work") })
 	if root.has("vendor") || f.has("go.mod") && !goRequire.MatchString(f.read("go.mod")) {
 		return "", root
 	}
@@ -107,8 +107,7 @@ func rustCheck(f folder) string {
 
 // rustSetup makes target/, since what set-up makes is kept and never committed.
 func rustSetup(f folder) (string, folder) {
-	root, _ := f.nearest(isCargoWorkspace)
-	return "cargo fetch && mkdir -p target", root
+	return "cargo fetch && mkdir -p target", f.nearest(isCargoWorkspace)
 }
 
 func makefile(f folder) string {

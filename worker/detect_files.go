@@ -82,13 +82,13 @@ func upwards(dir string) []string {
 }
 
 // nearest finds the first folder, from this one up, that matches. If none does, it gives this one.
-func (f folder) nearest(matches func(folder) bool) (_ folder, found bool) {
+func (f folder) nearest(matches func(folder) bool) folder {
 	for _, dir := range upwards(f.dir) {
 		if above := (folder{f.files, dir}); matches(above) {
-			return above, true
+			return above
 		}
 	}
-	return f, false
+	return f
 }
 
 // unsearched are names that are no folder, or one that holds no tests of the project's own.

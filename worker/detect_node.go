@@ -44,7 +44,7 @@ func isNodeWorkspace(f folder) bool {
 
 // nodeProject finds where a package is installed from, and by what.
 func nodeProject(f folder) (folder, nodeManager) {
-	root, _ := f.nearest(func(above folder) bool { return above.lockedBy() != "" || isNodeWorkspace(above) })
+	root := f.nearest(func(above folder) bool { return above.lockedBy() != "" || isNodeWorkspace(above) })
 	if !isNodeWorkspace(root) && readPackage(f.read("package.json")).needs() > 0 {
 		root = f // that lock file is another package's
 	}

@@ -30,10 +30,20 @@ func withUsersPython(setup contracts.Command, checkout string) contracts.Command
 	dir := filepath.Join(checkout, setup.Dir)
 	for _, venv := range []string{os.Getenv("VIRTUAL_ENV"), dir + "/.venv", dir + "/venv", checkout + "/.venv"} {
 		if python := venv + "/bin/python"; venv != "" && strings.HasPrefix(setup.Line, plainVenv) && isFile(python) {
-			setup.Line = "'" + strings.ReplaceAll(python, "'", `'\''`) + "'" + strings.TrimPrefix(setup.Line, "python3")
+			setup.Line = quoted(python) + strings.TrimPrefix(setup.Line, "python3")
 		}
 	}
 	return setup
+}
+
+var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+
+// quoted makes text one word for the shell.
+func quoted(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 var (
@@ -57,17 +67,17 @@ func pythonCheck(f folder) string {
 
 // unittestCheck tells unittest where to start, since it looks only into packages, and may pass if it finds nothing.
 func unittestCheck(f, tests folder) string {
-	start, _ := tests.nearest(func(above folder) bool { return above.dir == f.dir || !above.has("__init__.py") })
+	start := tests.nearest(func(above folder) bool { return above.dir == f.dir || !above.has("__init__.py") })
 	below := strings.TrimPrefix(strings.TrimPrefix(start.dir, f.dir), "/")
 	switch {
-	case !strings.Contains(tests.read("test*.py"), " def test"), strings.ContainsAny(below, " '\"$`\\;&|<>()*?"):
+	case !strings.Contains(tests.read("test*.py"), " def test"):
 		return ""
 	case f.has("manage.py"):
 		return "python3 manage.py test"
 	case below == "":
 		return "python3 -m unittest"
 	}
-	return "python3 -m unittest discover -s " + below
+	return "python3 -m unittest discover -s " + quoted(below)
 }
 
 var (
@@ -78,7 +88,7 @@ var (
 
 func pythonSetup(f folder) (string, folder) {
 	manifest := f.read("pyproject.toml")
-	root, _ := f.nearest(func(above folder) bool {
+	root := f.nearest(func(above folder) bool {
 		return above.has("uv.lock") || strings.Contains(above.read("pyproject.toml"), "[tool.uv.workspace]")
 	})
 	extra, group := testSet(manifest, "project.optional-dependencies", "--extra"), testSet(manifest, "dependency-groups", "--group")

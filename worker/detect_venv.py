@@ -63,7 +63,7 @@ def pyproject():
 
 
 def for_tests(sets):
-    return next((sets[name] for name in TEST_SETS if name in sets), [])
+    return next((name for name in TEST_SETS if name in sets), None)
 
 
 def pip(*args):
@@ -71,32 +71,29 @@ def pip(*args):
     return subprocess.call([BIN / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *args]) == 0
 
 
-def require(*args):
-    if args and not pip(*args):
-        sys.exit("pip could not install what this project needs: install it in your own environment, or set workspace.setup")
-
-
-def require_file(file):
-    """A line that installs the project itself is left to the last step."""
+def pip_file(file):
+    """A line that installs the project itself is left out, since that may fail alone."""
     with tempfile.NamedTemporaryFile("wb", dir=file.parent, suffix="-" + file.name) as rest:
         rest.write(re.sub(rb"(?m)^(-e *)?\./?(\[.*\])?\s*$", b"", file.read_bytes()))
         rest.flush()
-        require("-r", rest.name)
+        return pip("-r", rest.name)
 
 
 def install():
     settings = pyproject()
     project = settings.get("project", {})
-    for_project = project.get("dependencies", []) + for_tests(project.get("optional-dependencies", {})) + for_tests(settings.get("dependency-groups", {}))
-    test_files = [Path(form % name) for name in TEST_SETS for form in TEST_FILES if Path(form % name).exists()]
-    for file in filter(Path.exists, [Path("requirements.txt")] + test_files[:1]):
-        require_file(file)
-    itself = re.compile(re.escape(project.get("name", "")) + r"\[")
-    require(*[need for need in for_project if isinstance(need, str) and not itself.match(need)], *sys.argv[1:])
-    # Building fetches a build backend. Offline, the source that is on the path has to do.
+    needs, file = project.get("dependencies", []) + sys.argv[1:], Path("requirements.txt")
+    if file.exists() and not pip_file(file) or needs and not pip(*needs):
+        sys.exit("pip could not install what this project needs: install it in your own environment, or set workspace.setup")
+
+    # The rest may fail: offline, the source on the path and the user's own versions of the test tools have to do.
     if project or "build-system" in settings or Path("setup.py").exists():
-        if not pip("--editable", ".[test,tests,testing]"):
-            print("The project could not be built, so its source is used as it is.")
+        pip("--editable", ".[%s]" % (for_tests(project.get("optional-dependencies", {})) or "test,tests,testing"))
+    groups = settings.get("dependency-groups", {})
+    if tools := [tool for tool in groups.get(for_tests(groups), []) if isinstance(tool, str)]:
+        pip(*tools)
+    if files := [Path(form % name) for name in TEST_SETS for form in TEST_FILES if Path(form % name).exists()]:
+        pip_file(files[0])
 
 
 os.environ.setdefault("PIP_RETRIES", "1")

@@ -57,7 +57,7 @@ func (w *Worker) environment(ws *workspace.Workspace, needed []string) agents.En
 		}
 	}
 	id := crc32.ChecksumIEEE([]byte(filepath.Dir(filepath.Dir(ws.Temp))))
-	return env.With(unattended).With(ownVenv).With(agents.Env{
+	return env.With(unattended).With(ownVenv).With(w.storeEnv(ws)).With(agents.Env{
 		"PATH":   w.searchPath(ws, env["PATH"]),
 		"TMPDIR": ws.Temp,
 		// Ten ports apiece, below the range that the system hands out.

@@ -20,7 +20,7 @@ var caches = map[string][]string{
 	"":      {"$HOME/.cache/", "$XDG_CACHE_HOME/", "$HOME/Library/Caches", "$TMPDIR/", "$PIP_CACHE_DIR/", "$POETRY_CACHE_DIR/"},
 	"go":    {"$GOPATH/pkg/", "$GOMODCACHE/", "$GOCACHE/", "$GOTMPDIR/", "$XDG_CONFIG_HOME/go/telemetry"},
 	"node":  {"$npm_config_cache/", "$NPM_CONFIG_CACHE/", "$COREPACK_HOME/"},
-	"pnpm":  {"$PNPM_HOME/store/", "$PNPM_HOME/.tools/", "$npm_config_store_dir/"},
+	"pnpm":  {"$PNPM_HOME/.tools/", "$" + pnpmStore + "/"},
 	"yarn":  {"$YARN_GLOBAL_FOLDER/", "$YARN_CACHE_FOLDER/"},
 	"bun":   {"$BUN_INSTALL/install/cache/", "$BUN_INSTALL_CACHE_DIR/"},
 	"uv":    {"$UV_CACHE_DIR/", "$UV_PYTHON_INSTALL_DIR/"},
@@ -32,10 +32,10 @@ func cacheSettings(env agents.Env) agents.Env {
 	home := env["HOME"]
 	config, _ := os.UserConfigDir()
 	data := cmp.Or(env["XDG_DATA_HOME"], home+"/.local/share")
-	npmrc := assignments(home + "/.npmrc")
+	npmrc := assignments(config + "/pnpm/rc").With(assignments(home + "/.npmrc"))
 	defaults := agents.Env{
 		"GOPATH": home + "/go", "XDG_CONFIG_HOME": config, "CARGO_HOME": home + "/.cargo", "BUN_INSTALL": home + "/.bun",
-		"npm_config_cache": cmp.Or(npmrc["cache"], home+"/.npm"), "npm_config_store_dir": npmrc["store-dir"],
+		"npm_config_cache": cmp.Or(npmrc["cache"], home+"/.npm"), pnpmStore: npmrc["store-dir"],
 		"PNPM_HOME": data + "/pnpm", "YARN_GLOBAL_FOLDER": data + "/yarn/berry", "UV_PYTHON_INSTALL_DIR": data + "/uv/python",
 	}
 	if env["XDG_DATA_HOME"] == "" {
@@ -44,6 +44,9 @@ func cacheSettings(env agents.Env) agents.Env {
 			defaults["PNPM_HOME"] = home + "/Library/pnpm"
 		}
 	}
+	if os.Getuid() == 0 && runtime.GOOS == "linux" {
+		defaults["YARN_CACHE_FOLDER"] = "/usr/local/share/.cache/yarn" // Yarn 1 gives root another home
+	}
 	settings := agents.Env{}
 	for _, layer := range []agents.Env{defaults, assignments(cmp.Or(env["GOENV"], config+"/go/env")), env} {
 		for name, value := range layer {
@@ -51,7 +54,20 @@ func cacheSettings(env agents.Env) agents.Env {
 		}
 	}
 	settings["GOPATH"], _, _ = strings.Cut(settings["GOPATH"], ":")
+	settings[pnpmStore] = cmp.Or(settings[pnpmStore], settings["PNPM_HOME"]+"/store")
 	return settings
+}
+
+const pnpmStore = "npm_config_store_dir"
+
+// storeEnv names pnpm's store. Left to itself, pnpm would try a write beside
+// its programs, be refused, and start an empty store elsewhere.
+func (w *Worker) storeEnv(ws *workspace.Workspace) agents.Env {
+	if _, manager := nodeProject(folder{OnDisk(ws.Dir), w.Charter.Folder}); manager.name != "pnpm" || !w.Fenced {
+		return nil // npm would warn of it
+	}
+	store := cacheSettings(w.env)[pnpmStore]
+	return agents.Env{pnpmStore: store, "p" + pnpmStore: store}
 }
 
 // assignments reads a file of NAME=VALUE lines, if there is one.
@@ -60,7 +76,11 @@ func assignments(file string) agents.Env {
 	values := agents.Env{}
 	for line := range strings.Lines(string(content)) {
 		name, value, _ := strings.Cut(line, "=")
-		values[strings.TrimSpace(name)] = strings.TrimSpace(value)
+		value = strings.TrimSpace(value)
+		if rest, inHome := strings.CutPrefix(value, "~/"); inHome {
+			value = os.Getenv("HOME") + "/" + rest
+		}
+		values[strings.TrimSpace(name)] = value
 	}
 	return values
 }
