@@ -26,6 +26,7 @@ func TestSecretsInGoesByValue(t *testing.T) {
 		header + "\nline-of-key":          "line-of-key",
 		"postgres://ada:open-sesame@db/x": "open-sesame",
 		"postgres://ada@db/x":             "",
+		"postgres://ada:open%40sesame@db": "open%40sesame",
 		"sk-short":                        "",
 	} {
 		if got := SecretsIn("SETTING", value); (got == nil) != (want == "") || got != nil && !slices.Contains(got, want) {

@@ -73,7 +73,7 @@ func (l *Leader) record(e contracts.Event) error {
 		return err
 	}
 	l.Run.Apply(e)
-	return l.Run.Narrate(e, l.masker)
+	return l.Run.Narrate(e)
 }
 
 // deliver puts the run's best work on its branch.

@@ -29,7 +29,8 @@ func Resume(project workspace.Project, dir logs.Dir, flags contracts.Flags, answ
 
 func (l *Leader) sitAgain(project workspace.Project, flags contracts.Flags, answers []contracts.Event) error {
 	if l.Run.Ending != nil && !l.Run.Ending.Resumable() {
-		return ErrOver
+		// A crash may have come between the ending and result.json.
+		return cmp.Or(contracts.Broken(l.Run.WriteResult()), ErrOver)
 	}
 	old := l.Run.Sitting.Flags
 	flags = contracts.Flags{

@@ -10,12 +10,12 @@ import (
 )
 
 // Narrate brings the files that follow from the journal up to date with e, which r has just taken in.
-func (r *Run) Narrate(e contracts.Event, masker *Masker) error {
+func (r *Run) Narrate(e contracts.Event) error {
 	if e.Ending != nil {
-		return writeFile(r.Dir.File("result.json"), masker.Mask(Indented(r.Result())))
+		return r.WriteResult()
 	}
 	if e.Note != nil && e.Note.Plan != nil && len(e.Note.Plan.Tasks) > 0 {
-		if err := appendTo(r.Dir.File("contract.md"), "", masker.Mask(contractPage(e.Step, *e.Note.Plan))); err != nil {
+		if err := appendTo(r.Dir.File("contract.md"), "", contractPage(e.Step, *e.Note.Plan)); err != nil {
 			return err
 		}
 	}
@@ -24,7 +24,7 @@ func (r *Run) Narrate(e contracts.Event, masker *Masker) error {
 		return nil
 	}
 	if text := passage(step, e); text != "" {
-		return appendTo(r.Dir.AgentLog(e.Step), fmt.Sprintf("# %s\n\nRun%s\n", e.Step, span(string(r.Charter.Run))), masker.Mask(text))
+		return appendTo(r.Dir.AgentLog(e.Step), fmt.Sprintf("# %s\n\nRun%s\n", e.Step, span(string(r.Charter.Run))), text)
 	}
 	return nil
 }

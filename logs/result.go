@@ -69,6 +69,9 @@ func (r *Run) Result() Result {
 	return result
 }
 
+// WriteResult writes result.json.
+func (r *Run) WriteResult() error { return writeFile(r.Dir.File("result.json"), Indented(r.Result())) }
+
 // Verified reports whether the run is done, changed something, and passed checks on the commit that it delivers.
 func (r *Run) Verified() bool {
 	if r.Outcome() != contracts.Done || r.Ending.Change.Files == 0 {

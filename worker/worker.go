@@ -79,7 +79,7 @@ func (w *Worker) Recover() error {
 	ours := func(lease workspace.Lease) bool {
 		return lease.Run == w.Charter.Run && !lease.Lent && lease.Report() == nil
 	}
-	return errors.Join(w.Repo.Unlock(w.Charter.Run), w.salvage(w.work, ours), w.salvage(w.checking, ours))
+	return errors.Join(w.Repo.Unlock(w.Charter.Run, w.Charter.Branch), w.salvage(w.work, ours), w.salvage(w.checking, ours))
 }
 
 func (w *Worker) salvage(pool *workspace.Pool, matches func(workspace.Lease) bool) error {

@@ -37,10 +37,13 @@ func (r *Repo) Resolve(name string) (contracts.Commit, bool) {
 }
 
 // Unlock removes the ref locks that a crash of this run left. Only the run's owner may call it.
-func (r *Repo) Unlock(run contracts.RunID) error {
+func (r *Repo) Unlock(run contracts.RunID, branch string) error {
 	dir := filepath.Join(r.commonDir, "refs", "convene", string(run))
 	entries, _ := os.ReadDir(dir)
 	var faults []error
+	if lock := filepath.Join(r.commonDir, "refs", "heads", branch+".lock"); exists(lock) && !r.checkedOut(branch) {
+		faults = append(faults, os.Remove(lock))
+	}
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name(), ".lock") {
 			faults = append(faults, os.RemoveAll(filepath.Join(dir, entry.Name())))
