@@ -1,3 +1,79 @@
 package agents
 
-var gemini = Driver{CLI: "gemini", Program: "gemini", Profile: plain.Profile, Start: plain.Start}
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"convene/contracts"
+)
+
+var gemini = Driver{
+	CLI:     "gemini",
+	Program: "gemini",
+	Install: "npm install -g @google/gemini-cli",
+	Streams: true,
+	Unread:  geminiUnread,
+	Profile: geminiProfile,
+	Start:   startGemini,
+}
+
+// geminiCommand opens every brief. Gemini CLI replaces each @word in a prompt with any
+// file whose name holds the word, but it passes on the line of a custom command as typed.
+const geminiCommand = "brief-from-convene"
+
+// geminiUnread is AGENTS.md and CLAUDE.md, less any that a file which it does load is, or imports.
+func geminiUnread(dir string) []string {
+	var loaded [][]byte
+	for _, name := range readGeminiSettings(Environ()).guides() {
+		content, _ := os.ReadFile(filepath.Join(dir, name))
+		loaded = append(loaded, content)
+	}
+	return slices.DeleteFunc([]string{"AGENTS.md", "CLAUDE.md"}, func(name string) bool {
+		content, _ := os.ReadFile(filepath.Join(dir, name))
+		imports := regexp.MustCompile(`(?m)^@(\./)?` + regexp.QuoteMeta(name) + `\s*$`)
+		return slices.ContainsFunc(loaded, func(own []byte) bool { return bytes.Equal(own, content) || imports.Match(own) })
+	})
+}
+
+func startGemini(r Request, turn *Turn) (Invocation, error) {
+	home := r.Scratch + "-gemini" // not inside, where the model is shown every file
+	if err := furnishGeminiHome(home, r); err != nil {
+		return Invocation{}, err
+	}
+	// Any mode short of yolo refuses much ordinary work, such as rm -f.
+	mode := "yolo"
+	if r.Access == contracts.Read {
+		mode = "default"
+	}
+	// --skip-trust takes effect after the settings are read, so the project's own are left out.
+	args := []string{"--output-format=stream-json", "--skip-trust", "--approval-mode=" + mode}
+	if r.Agent.Model != "" {
+		args = append(args, "--model="+r.Agent.Model)
+	}
+	if r.Conversation.ID != "" {
+		args = append(args, "--resume="+r.Conversation.ID)
+	}
+	env := geminiDotEnv(r).With(Env{
+		"GEMINI_CLI_HOME": home, "GEMINI_CLI_TRUST_WORKSPACE": "", "GEMINI_CLI_TRUSTED_FOLDERS_PATH": "",
+		"GEMINI_CLI_NO_RELAUNCH": "true",  // a second process costs a second, and ignores signals
+		"GEMINI_SANDBOX":         "false", // a container would see neither this home nor the fence
+	})
+	return Invocation{
+		Args: args, Env: env, Opening: "/" + geminiCommand + "\n", MaxLine: maxEvent, Listener: newGeminiListener(r, turn),
+		Chatter: []string{"YOLO mode is enabled. All tool calls will be automatically approved.", "Loaded cached credentials."},
+	}, nil
+}
+
+// geminiDotEnv gives the user's .env, and blanks for the project's: Gemini CLI would load that, but replaces no variable that is set.
+func geminiDotEnv(r Request) Env {
+	env := Env{}
+	for dir := r.Dir; len(dir) >= len(r.Root) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		for name := range readGeminiEnv(filepath.Join(dir, ".gemini", ".env")) {
+			env[name] = ""
+		}
+	}
+	return env.With(geminiUserEnv(r.Env)).With(r.Env)
+}
