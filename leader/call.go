@@ -71,7 +71,7 @@ func (h host) launch(key contracts.Key, job worker.Job, stop func() bool) (repor
 	call, seat := job.Call, h.Seats[job.Call.Agent]
 	if job.Relaunch = h.run.Launched(call.Step, key); job.Relaunch {
 		// A conversation that never reached the model may not hold the brief.
-		if last := h.run.Step(call.Step).Latest(); last.Usage.Tokens() > 0 {
+		if last := h.run.Step(call.Step).Latest(); last.Usage.Tokens() > 0 || last.Usage.Dollars() > 0 {
 			job.Call.Conversation = last.Conversation
 		}
 	}
