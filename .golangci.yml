@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [agents, chaos]
+  build-tags: [agents, chaos, openclaw]
 
 issues:
   max-issues-per-linter: 0

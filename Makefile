@@ -21,8 +21,8 @@ lint: $(LINTER_STAMP)
 
 vet:
 	go vet ./...
-	go vet -tags agents,chaos ./...
-	GOOS=darwin go vet -tags agents,chaos ./...
+	go vet -tags agents,chaos,openclaw ./...
+	GOOS=darwin go vet -tags agents,chaos,openclaw ./...
 
 # Kills real runs at random moments, and resumes them. CHAOS_KILLS (1000) and CHAOS_SEED (1) override.
 chaos:
@@ -50,3 +50,5 @@ $(AGENTS_STAMP):
 	npm install --prefix .cache/agents --save-exact --no-audit --no-fund --loglevel=error $(AGENT_PACKAGES)
 	rm -f .cache/agents/.installed-*
 	touch $@
+
+include make/openclaw.mk
