@@ -69,7 +69,7 @@ func TestAnAnswerThatBreaksTheBudgetIsKept(t *testing.T) {
 
 func TestAFullContextGoesOnInAFreshConversation(t *testing.T) {
 	eachCLI(t, func(t *testing.T, c cli) {
-		r := newRig(t, c, "", model.Play(model.When(toRetry, done), model.When(task, greet, c.overflow), model.When(toAnyone, c.overflow)))
+		r := newRig(t, c, "", model.Play(model.When(toRetry, done), model.When(toSumUp, c.overflow), model.When(task, greet, c.overflow), model.When(toAnyone, c.overflow)))
 
 		got := r.single("done")
 		got.wantChanged("hello.txt")

@@ -19,6 +19,7 @@ const (
 	toTakeOver = "## What is left"
 	toRetry    = "## The last attempt failed"
 	toGoOn     = "## You were interrupted"
+	toSumUp    = "<conversation>" // a CLI's own request, which quotes the brief
 )
 
 // toWorkOn knows the brief that holds a card.

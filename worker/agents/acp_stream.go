@@ -184,7 +184,7 @@ func (l *acpListener) count(cost *acpCost) {
 	if spent >= l.before { // or else the agent began counting again
 		spent -= l.before
 	}
-	l.turn.Usage.Cost, l.turn.Total.Cost = contracts.Usage{}.Plus(contracts.Usage{Cost: &spent}).Cost, &cost.Amount
+	l.turn.Usage.Cost, l.turn.Total.Cost = &spent, &cost.Amount
 }
 
 func (l *acpListener) result(result acpResult) {

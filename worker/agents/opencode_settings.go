@@ -96,7 +96,7 @@ func (s opencodeSettings) keys(provider string) []string {
 		// OpenCode will choose by the keys that it finds. With none it would turn to a free service of its own.
 		return slices.Concat(slices.Collect(maps.Values(opencodeKeys))...)
 	}
-	if keys := append(s.Provider[provider].Env, opencodeKeys[provider]...); len(keys) > 0 {
+	if keys := slices.Concat(s.Provider[provider].Env, opencodeKeys[provider]); len(keys) > 0 {
 		return keys
 	}
 	name, _, _ := strings.Cut(strings.ToUpper(provider), "-")

@@ -1,0 +1,108 @@
+//go:build agents
+
+package e2e_test
+
+import (
+	"net/http"
+	"path/filepath"
+	"testing"
+
+	"convene/contracts"
+	"convene/internal/model"
+	"convene/internal/sandbox"
+)
+
+func init() { clis = append(clis, acp) }
+
+// acp is tested through OpenCode.
+var acp = cli{
+	name:    "acp",
+	agent:   opencode.agent,
+	furnish: func(r *rig) { furnishACP(r, `"permission": {"bash": "ask"}`) },
+	differs: map[string]string{
+		"TestTheBudgetStopsACallThatResumeContinues": "the cost comes only as the turn ends",
+		"TestACancelledCallIsCountedAndGoesOn":       "the cost of a cancelled turn may come too late, or never",
+		"TestHungWorkersAreRetriedAndThenReplaced":   "its nine slow starts would only repeat TestACPStallIsIdle",
+		"TestChain":            opencodeRepeats,
+		"TestTeam":             opencodeRepeats,
+		"TestParallelDecision": opencodeRepeats,
+		"TestBuilderReviewer":  opencodeRepeats,
+	},
+	mcp:           opencode.mcp,
+	model:         opencode.model,
+	cost:          opencode.cost,
+	partialTokens: true, // those of a turn's last reply
+	read:          opencode.read,
+	// No status gets through, so the message has it.
+	badKey:     model.Fail(http.StatusUnauthorized, "invalid_api_key", "401 No such key"),
+	overloaded: opencodeBusy("503 The engine is busy"),
+	overflow:   opencode.overflow,
+}
+
+func furnishACP(r *rig, settings string) {
+	furnishOpenCode(r, `"agent": {"title": {"disable": true}}, `+settings)
+	// Like most agents, it should read AGENTS.md alone.
+	r.Env = append(r.Env, "OPENCODE_DISABLE_CLAUDE_CODE=1")
+	// Several of them cannot make the first database at once.
+	program := filepath.Join(r.Home, "bin", "opencode")
+	r.Write(program, "#!/bin/sh\nOPENCODE_DB=$PORT.db exec opencode \"$@\"\n")
+	r.Write(filepath.Join(r.Home, ".config", "convene", "convene.yaml"), "defaults: {cli: acp, command: ["+program+", acp]}\n")
+}
+
+func TestACPAnswersRequestsFromAccess(t *testing.T) {
+	t.Parallel()
+	fetch := model.Tool("webfetch", map[string]string{"url": "http://127.0.0.1:0/page"})
+	r := newRig(t, acp, "", always(greet, model.Run("touch other.txt"), fetch, done))
+	furnishACP(r, `"permission": {"edit": "ask", "bash": "ask", "webfetch": "ask"}, "experimental": {"continue_loop_on_deny": true}`)
+
+	refused := string(contracts.Refused)
+	wantInOrder(t, r.single("done", "--read-only").log("worker"), refused, "hello.txt", refused, "touch other.txt", refused, "/page")
+	for _, req := range r.api.Requests()[1:] {
+		wantInOrder(t, req.Results[0].Text, "rejected")
+	}
+}
+
+func TestACPAgentOfAnyNameHasItsFoldersAndItsKey(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, acp, `
+defaults: {command: [./acme-acp]}
+workspace: {writable: [~/.local/share/opencode, ~/.local/state/opencode], env: [GATEWAY_KEY]}
+`, always(unchanged))
+	r.Env = append(r.Env, "ACME_API_KEY="+sandbox.Key, "OTHER_API_KEY=dummy-key-of-another")
+	r.commit(map[string]string{"acme-acp": `#!/bin/sh
+echo Welcome to Acme
+for dir in .acme .config/acme .local/share/acme .local/state/acme; do echo "$ACME_API_KEY$OTHER_API_KEY" > "$HOME/$dir/seen" || exit; done
+exec opencode acp
+`})
+
+	r.single("done")
+	if seen := r.Read(filepath.Join(r.Home, ".acme", "seen")); seen != sandbox.Key+"\n" {
+		t.Errorf("it saw the keys %q", seen)
+	}
+}
+
+func TestACPAgentThatDiesSaysWhy(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, acp, "defaults: {command: [sh, -c, 'echo NO-SUCH-FLAG >&2; exit 2']}\nlimits: {retries: 0}", always(done))
+	wantInOrder(t, r.single("failed agent_failed").Summary, "crash", "NO-SUCH-FLAG")
+}
+
+func TestACPStallIsIdle(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, acp, "limits: {idle: 8s, retries: 0}\nagents: {leader: {access: read}}", always(greet, model.Break(model.Stall)))
+	wantInOrder(t, r.single("failed agent_failed").Summary, "no progress for 8s")
+}
+
+func TestACPGoesOnAfterACancelledCommand(t *testing.T) {
+	t.Parallel()
+	opencodeCancelAndResume(t, acp)
+}
+
+func TestACPReachesAServer(t *testing.T) {
+	t.Parallel()
+	asking := acp
+	asking.furnish = func(r *rig) { furnishACP(r, `"permission": {"echo_*": "ask"}`) }
+	wantAReaderToReachAServer(t, asking)
+}
+
+func TestACPRecordings(t *testing.T) { record(t, acp, "", nil, opencodeSamples(acp)) }
