@@ -84,7 +84,7 @@ func (v Verdict) Unrun() *CheckRun {
 
 // Hold is the pause that a command brings when it cannot run.
 func (r CheckRun) Hold() Hold {
-	return Hold{Reason: CouldNotRun, Detail: "`" + r.Command + "` could not run:\n" + strings.Join(append([]string{Tail(r.Output, 1500)}, r.Refusals...), "\n"), Check: &r}
+	return Hold{Reason: CouldNotRun, Detail: "`" + r.Command + "` could not run.\n" + strings.Join(append([]string{Tail(r.Output, 1500)}, r.Refusals...), "\n"), Check: &r}
 }
 
 // Commands lists what was run.

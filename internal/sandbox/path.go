@@ -17,7 +17,7 @@ const Claude Agent = "claude"
 
 // tools are what scripts and agents may count on, as far as the system has them.
 var tools = strings.Fields(`
-	awk basename bash cat chmod cmp cp cut date dd diff dirname du echo env expr false find git grep head id kill ln ls
+	awk basename bash cat chmod cksum cmp cp cut date dd diff dirname du echo env expr false find git grep head id kill ln ls
 	make mkdir mkfifo mktemp mv node nohup od printf ps pwd readlink realpath rg rm rmdir sandbox-exec sed seq setsid sh sleep
 	sort stat stty tail tar tee test timeout touch tr true tty uname uniq wc which whoami xargs yes`)
 

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -126,7 +127,7 @@ func (p Project) Unfit() error {
 	}
 	var files, size int64
 	return filepath.WalkDir(p.Root, func(_ string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() && (entry.Name() == RecordsDir || strings.Contains("\n"+litter, "\n"+entry.Name()+"/\n")) {
+		if err != nil || entry.IsDir() && (entry.Name() == RecordsDir || slices.Contains(strings.Fields(litter), entry.Name()+"/")) {
 			return fs.SkipDir
 		}
 		if info, err := entry.Info(); err == nil {

@@ -39,7 +39,13 @@ __pycache__/
 .pytest_cache/
 .mypy_cache/
 .ruff_cache/
+.hypothesis/
+.nyc_output/
+.eslintcache
 .coverage
+**/target/debug/
+**/target/CACHEDIR.TAG
+.rustc_info.json
 .DS_Store
 `
 
