@@ -19,7 +19,7 @@ func (a *app) cancelCommand() *cobra.Command {
   convene cancel add-per-key limiter`,
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(_ *cobra.Command, args []string) error {
-			run, step, err := readRunAndStep(args)
+			run, step, err := readRunAndStep(args, false)
 			if err != nil {
 				return err
 			}
@@ -47,26 +47,4 @@ func (a *app) cancel(run *logs.Run, step contracts.StepID) error {
 		a.out.Say(fmt.Sprintf("%s ended first: it is %s.", run.Charter.Run, run.Outcome()))
 	}
 	return err
-}
-
-// readRunAndStep reads [RUN] [STEP]. A lone argument is a step of the latest run, if that has one of exactly that name.
-func readRunAndStep(args []string) (*logs.Run, contracts.StepID, error) {
-	if len(args) == 1 {
-		if _, latest, err := readRun(nil); err == nil && latest.Step(contracts.StepID(args[0])) != nil {
-			return latest, contracts.StepID(args[0]), nil
-		}
-	}
-	_, run, err := readRun(args)
-	if err != nil || len(args) < 2 {
-		return run, "", err
-	}
-	step := contracts.StepID(args[1])
-	if run.Step(step) == nil {
-		var ids []contracts.StepID
-		for _, s := range run.Steps {
-			ids = append(ids, s.ID)
-		}
-		return nil, "", fmt.Errorf("%s has no step %q. It has: %s", run.Charter.Run, step, contracts.List(ids))
-	}
-	return run, step, nil
 }

@@ -22,7 +22,7 @@ func (a *app) detach(l *leader.Leader) error {
 	if err != nil {
 		return contracts.Broken(err)
 	}
-	a.err.Next(a.hints(run).Named(run, "status"), a.hints(run).Named(run, "cancel"))
+	a.err.Next(a.hints(run).Named(run, "status", "--watch"), a.hints(run).Named(run, "cancel"))
 	if a.json {
 		return printJSON(a.out, run.Result())
 	}

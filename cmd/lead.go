@@ -8,8 +8,6 @@ import (
 	"sync"
 	"syscall"
 
-	"golang.org/x/term"
-
 	"convene/cmd/view"
 	"convene/contracts"
 	"convene/leader"
@@ -20,16 +18,22 @@ import (
 func (a *app) lead(l *leader.Leader) error {
 	ctx, release := a.catchSignals()
 	defer release()
-	attended := term.IsTerminal(int(a.in.Fd())) && a.err.IsTerminal() && os.Getenv("CI") == ""
+	attended := view.InForeground(a.in) && a.err.IsTerminal() && os.Getenv("CI") == ""
 	a.err.Header(l.Run)
 
+	f := a.newFollower(a.err, l.Run.Dir, l.Run.Events)
+	if attended {
+		f.prompter = &prompter{screen: a.err, dir: l.Run.Dir, answered: map[contracts.Key]bool{}}
+	}
 	following, stop := context.WithCancel(context.Background())
 	var shown sync.WaitGroup
-	dir, seen := l.Run.Dir, l.Run.Events
-	shown.Go(func() { a.showProgress(following, dir, seen, attended) })
+	shown.Go(func() { _ = f.follow(following, ctx) }) // the leader reports a journal that is broken
 	l.Lead(ctx, attended)
 	stop()
-	shown.Wait()
+	if shown.Wait(); f.live != nil {
+		a.err.Tree(l.Run)
+	}
+	defer a.publish(l.Run)
 	return a.conclude(l)
 }
 

@@ -1,97 +1,97 @@
 package cmd
 
 import (
-	"bufio"
 	"context"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
 
+	"convene/cmd/view"
 	"convene/contracts"
 	"convene/logs"
 )
 
-// showProgress prints the events after the first few, until ctx ends. If a person is there, it puts questions to them.
-func (a *app) showProgress(ctx context.Context, dir logs.Dir, seen int, attended bool) {
-	reader := logs.NewReader(dir)
-	catchUp := func() {
-		// The run's owner reports a journal that is broken.
-		_ = reader.CatchUp(func(e contracts.Event) {
-			if e.Seq > seen {
-				a.err.Event(reader.Run, e)
-			}
-		})
+// follower shows a run from its journal as it goes: live on a terminal, and otherwise as one line for each event.
+type follower struct {
+	screen *view.Screen
+	reader *logs.Reader
+	// seen is how many events get no line, being from before.
+	seen int
+	live *view.Live // nil off a terminal
+	// prompter is set if a person is there to answer questions.
+	prompter *prompter
+	// onlooker is set for one who does not own the run, and so stops with it or on q.
+	onlooker bool
+	keyboard keyboard
+}
+
+func (a *app) newFollower(screen *view.Screen, dir logs.Dir, seen int) *follower {
+	f := &follower{screen: screen, reader: logs.NewReader(dir), seen: seen, keyboard: keyboard{in: a.in}}
+	if screen.CanDraw() {
+		f.live = &view.Live{Screen: screen, In: a.in, Quit: "ctrl-c stop"}
 	}
-	defer catchUp()
-	prompt := prompter{app: a, dir: dir, answered: map[contracts.Key]bool{}}
-	for hints := logs.Watch(ctx, string(dir)).Hints; ctx.Err() == nil; {
+	return f
+}
+
+// follow goes on until ctx ends. Once stopping ends, it leaves the screen to others.
+func (f *follower) follow(ctx, stopping context.Context) error {
+	defer f.screen.Restore()
+	resized := make(chan os.Signal, 1)
+	signal.Notify(resized, syscall.SIGWINCH)
+	defer signal.Stop(resized)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	for hints := logs.Watch(ctx, string(f.reader.Run.Dir)).Hints; ; {
+		last := ctx.Err() != nil
+		if err := f.catchUp(); err != nil || last || f.onlooker && f.reader.Run.Outcome() != contracts.Running {
+			return err
+		}
+		asking := f.prompter.ask(f.reader.Run, &f.keyboard)
+		if f.live != nil && !asking && stopping.Err() == nil && f.screen.CanDraw() {
+			f.live.Draw(f.reader.Run)
+			f.keyboard.listen()
+		}
 		select {
 		case <-hints:
-			catchUp()
-		case line, open := <-prompt.lines:
-			if open {
-				prompt.take(line)
-			} else {
-				prompt.lines, prompt.asking, prompt.gone = nil, nil, true
+		case <-resized:
+		case typed, open := <-f.keyboard.typed:
+			if !open {
+				f.keyboard.end()
+			} else if asking {
+				f.prompter.take(typed)
+			} else if f.live != nil && !f.press(typed) {
+				return nil
 			}
 		}
-		if attended {
-			prompt.ask(reader.Run)
-		}
 	}
 }
 
-// prompter asks a run's questions on the terminal, one at a time.
-type prompter struct {
-	*app
-	dir      logs.Dir
-	lines    chan string
-	asking   *contracts.Event
-	answered map[contracts.Key]bool
-	gone     bool // the terminal's input has ended
+func (f *follower) catchUp() error {
+	return f.reader.Observe(func(e contracts.Event) {
+		if f.live == nil && e.Seq > f.seen {
+			f.screen.Event(f.reader.Run, e)
+		}
+	})
 }
 
-func (p *prompter) ask(run *logs.Run) {
-	if p.asking != nil && run.IsOpen(p.asking.Key) {
-		return
+// press reports false to quit. In the live view, the terminal sends no signals of its own.
+func (f *follower) press(typed string) bool {
+	keys := []string{typed}
+	if !strings.HasPrefix(typed, "\x1b") {
+		keys = strings.Split(typed, "")
 	}
-	p.asking = nil
-	for _, open := range run.Waiting() {
-		if p.answered[open.Key] {
-			continue
+	for _, key := range keys {
+		switch {
+		case f.live.Key(f.reader.Run, key):
+		case f.onlooker && (key == "q" || key == "\x03"):
+			return false
+		case key == "\x03":
+			_ = syscall.Kill(os.Getpid(), syscall.SIGINT)
+		case key == "\x1a":
+			f.screen.Restore()
+			_ = syscall.Kill(os.Getpid(), syscall.SIGTSTP)
 		}
-		if p.asking = &open; p.gone {
-			_ = p.dir.Post(contracts.Event{Cancel: &struct{}{}}) // Ctrl-C still works if this does not
-			return
-		}
-		p.err.Prompt(open)
-		p.listen()
-		return
 	}
-}
-
-// listen starts only at the first question, so that a run in the background is not stopped for reading the terminal.
-func (p *prompter) listen() {
-	if p.lines != nil {
-		return
-	}
-	lines := make(chan string)
-	p.lines = lines
-	go func() {
-		defer close(lines)
-		for scanner := bufio.NewScanner(p.in); scanner.Scan(); {
-			lines <- scanner.Text()
-		}
-	}()
-}
-
-func (p *prompter) take(line string) {
-	if p.asking == nil {
-		return
-	}
-	answer, err := answerTo(*p.asking, line)
-	if err == nil {
-		err = p.dir.Post(answer)
-	}
-	if err != nil {
-		p.err.Error(err)
-	}
-	p.answered[p.asking.Key], p.asking = err == nil, nil
+	return true
 }

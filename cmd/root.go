@@ -16,7 +16,6 @@ import (
 	"convene/logs"
 	"convene/worker/agents"
 	"convene/worker/process"
-	"convene/worker/workspace"
 )
 
 // version is set by a release build.
@@ -64,7 +63,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(
 		a.runCommand(), a.diffCommand(), a.applyCommand(),
 		a.resumeCommand(), a.answerCommand(), a.cancelCommand(),
-		a.listCommand(), a.statusCommand(),
+		a.listCommand(), a.statusCommand(), a.logsCommand(), a.reportCommand(), a.statsCommand(),
 		a.initCommand(), a.doctorCommand(), a.demoCommand(), a.cleanCommand(),
 	)
 	return root
@@ -106,25 +105,6 @@ func (a *app) report() *view.Screen {
 func printJSON[T any](out io.Writer, value T) error {
 	_, err := io.WriteString(out, view.InertJSON(logs.Indented(value)))
 	return err
-}
-
-// findRun gives the project and the run that the first argument names, or else the latest.
-func findRun(args []string) (workspace.Project, logs.Dir, error) {
-	project, err := workspace.Find(".")
-	if err != nil {
-		return project, "", err
-	}
-	dir, err := logs.Find(project.Records(), append(args, "")[0])
-	return project, dir, err
-}
-
-func readRun(args []string) (workspace.Project, *logs.Run, error) {
-	project, dir, err := findRun(args)
-	if err != nil {
-		return project, nil, err
-	}
-	run, err := logs.Read(dir)
-	return project, run, err
 }
 
 // exit is an exit code whose cause has been told already.

@@ -156,9 +156,27 @@ type Note struct {
 	// Notable notes are repeated in the run's summary.
 	Notable bool `json:"notable,omitempty"`
 	// Takeover marks single-agent mode.
-	Takeover bool      `json:"takeover,omitempty"`
-	Plan     *Plan     `json:"plan,omitempty"`
+	Takeover bool  `json:"takeover,omitempty"`
+	Plan     *Plan `json:"plan,omitempty"`
+	// Round is set, with its Findings, when a round of review ends.
+	Round    int       `json:"round,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
+	Decision *Decision `json:"decision,omitempty"`
+}
+
+// Decision is a judgement, with what it chose among.
+type Decision struct {
+	Judgement
+	Proposals []Contender `json:"proposals"`
+}
+
+// Contender is a proposal with its name, which the judge did not see.
+type Contender struct {
+	Label   string    `json:"label"`
+	Name    string    `json:"name"`
+	Commit  Commit    `json:"commit"`
+	Summary string    `json:"summary"`
+	Fault   *CheckRun `json:"fault,omitempty"`
 }
 
 // StepStatus is where a step stands.

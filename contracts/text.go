@@ -42,6 +42,20 @@ func Inert(text string) string {
 // escapes leaves a sequence that never ends in place, so that it hides no text.
 var escapes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\))`)
 
+// A CI runner obeys ::name:: at the start of a line, and ##[name] anywhere.
+var (
+	leadingCommand = regexp.MustCompile(`(?m)^([\s\p{Z}]*):(:[\w-]+( [^\n]*)?::)`)
+	inlineCommand  = regexp.MustCompile(`##(vso\[|teamcity\[|\[)`)
+)
+
+// Defused is Inert for text that may reach a CI log too.
+func Defused(text string) string {
+	if text = Inert(text); strings.Contains(text, "::") {
+		text = leadingCommand.ReplaceAllString(text, "$1: $2")
+	}
+	return inlineCommand.ReplaceAllString(text, "## $1")
+}
+
 // FirstLine gives the first line of text that is not blank.
 func FirstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")

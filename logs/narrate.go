@@ -20,7 +20,7 @@ func (r *Run) Narrate(e contracts.Event) error {
 		}
 	}
 	step := r.Step(e.Step)
-	if step == nil || step.Latest() == nil && step.checking == nil && len(step.Verdicts) == 0 && e.Hold == nil {
+	if step == nil || !step.HasLog() && e.Hold == nil {
 		return nil
 	}
 	if text := passage(step, e); text != "" {

@@ -101,23 +101,43 @@ func (r *Run) Now() time.Time {
 }
 
 // Duration is how long the run has gone on, without the time between sittings.
-func (r *Run) Duration() time.Duration { return r.Elapsed + r.Now().Sub(r.Last) }
+func (r *Run) Duration() time.Duration { return r.Offset(r.Now()) }
 
 // Culprit is the step whose log best tells why the run failed or paused, or nil.
 func (r *Run) Culprit() *Step {
+	if r.Ending == nil || r.Ending.Reason == "" {
+		return nil
+	}
 	var last *Step
 	for _, s := range r.Steps {
-		if s.ID == contracts.BaseStep || !s.ID.Within(r.Ending.Step) {
-			continue
-		}
-		if r.Ending.Reason == contracts.ChecksFailed && len(s.Verdicts) == 0 {
-			continue
-		}
-		if logged := s.Latest() != nil || s.checked > 0; logged && (last == nil || last.ID != r.Ending.Step) {
+		telling := s.ID != contracts.BaseStep && s.ID.Within(r.Ending.Step) && s.HasLog() && (r.Ending.Reason != contracts.ChecksFailed || len(s.Checks) > 0)
+		if telling && (last == nil || last.ID != r.Ending.Step) {
 			last = s
 		}
 	}
 	return last
+}
+
+// Offset is how long the run had gone on at a given time, without the time between sittings.
+func (r *Run) Offset(at time.Time) time.Duration {
+	offset := at.Sub(r.Began)
+	for _, gap := range r.gaps {
+		if !gap.Ended.After(at) {
+			offset -= gap.Duration(at)
+		}
+	}
+	return offset
+}
+
+// Unbegun counts the links of a chain at the top of the flow that are still to come.
+func (r *Run) Unbegun() int {
+	left := len(r.Charter.Flow.Steps)
+	for _, s := range r.Steps {
+		if !strings.ContainsAny(string(s.ID), "/.") {
+			left--
+		}
+	}
+	return max(left, 0)
 }
 
 // Relative gives a path among the run's records from the project's root.

@@ -20,12 +20,12 @@ type Run struct {
 
 	// Sat is when the latest sitting began.
 	Began, Sat, Last time.Time
-	// Elapsed leaves out the time between sittings.
-	Elapsed time.Duration
+	gaps             []Period // between sittings
 
 	Steps []*Step
 	// Open are the questions that nobody has answered.
 	Open        []contracts.Event
+	Notes       []contracts.Event
 	Notable     []string
 	SingleAgent bool
 	// Contract is the text of the latest plan's contract.
@@ -47,8 +47,8 @@ func NewRun(dir Dir) *Run {
 
 // Apply takes in the journal's next event.
 func (r *Run) Apply(e contracts.Event) {
-	if e.Charter == nil && e.Sitting == nil && r.Ending == nil {
-		r.Elapsed += e.Time.Sub(r.Last)
+	if e.Sitting != nil {
+		r.gaps = append(r.gaps, Period{r.Last, e.Time})
 	}
 	if e.Sitting != nil || e.Ending != nil {
 		r.settle(r.Last)
@@ -80,7 +80,7 @@ func (r *Run) Apply(e contracts.Event) {
 	case e.Verdict != nil:
 		r.Verdicts = append(r.Verdicts, e)
 	case e.Note != nil:
-		if e.Note.Plan != nil {
+		if r.Notes = append(r.Notes, e); e.Note.Plan != nil {
 			r.Contract = e.Note.Plan.Contract.Text
 		}
 		if r.SingleAgent = r.SingleAgent || e.Note.Takeover; e.Note.Notable {

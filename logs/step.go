@@ -7,26 +7,35 @@ import (
 	"convene/contracts"
 )
 
+// Period is a stretch of time. Ended is zero while it lasts.
+type Period struct{ Began, Ended time.Time }
+
+// Duration is how long it has lasted by now.
+func (p Period) Duration(now time.Time) time.Duration {
+	if !p.Ended.IsZero() {
+		now = p.Ended
+	}
+	return now.Sub(p.Began)
+}
+
 // Step is what the journal says of one step.
 type Step struct {
 	ID     contracts.StepID
 	Status contracts.StepStatus
 	// Text is why it has that status, or what it is doing.
-	Text         string
-	Began, Ended time.Time
-	Launches     []*Launch
-	Notes        []contracts.Event
-	Verdicts     []contracts.Event
-	Change       contracts.Change
-	checking     *time.Time
-	checked      time.Duration
+	Text string
+	Period
+	Launches []*Launch
+	// Checks are the times at which it ran checks.
+	Checks []Period
+	Change contracts.Change
 }
 
 // Launch is one process of an agent.
 type Launch struct {
 	contracts.Launch
-	Key          contracts.Key
-	Began, Ended time.Time
+	Key contracts.Key
+	Period
 	Usage        contracts.Usage
 	Conversation contracts.Conversation
 	// Reply is nil while it runs, and if it was suspended or interrupted.
@@ -61,9 +70,8 @@ func (r *Run) applyToStep(e contracts.Event) {
 		r.launch(s, e)
 	case e.Check != nil:
 		s.set(contracts.StepRunning, e.Check.Line, e.Time)
-		s.checking = &e.Time
+		s.Checks = append(s.Checks, Period{Began: e.Time})
 	case e.Verdict != nil:
-		s.Verdicts = append(s.Verdicts, e)
 		if s.endCheck(e.Time); len(e.Verdict.Runs) == 0 && !e.Verdict.Withdrawn {
 			s.set(contracts.StepSkipped, "no checks", e.Time)
 		}
@@ -75,7 +83,7 @@ func (r *Run) applyToStep(e contracts.Event) {
 		s.endCheck(e.Time)
 		s.set(contracts.StepWaiting, contracts.FirstLine(e.Hold.Detail), e.Time)
 	case e.Note != nil:
-		if s.Notes = append(s.Notes, e); e.Note.Status != "" {
+		if e.Note.Status != "" {
 			s.set(e.Note.Status, e.Note.Text, e.Time)
 		}
 	case s.Latest() != nil && s.Latest().Ended.IsZero():
@@ -84,7 +92,7 @@ func (r *Run) applyToStep(e contracts.Event) {
 }
 
 func (r *Run) launch(s *Step, e contracts.Event) {
-	launch := &Launch{Launch: *e.Launch, Key: e.Key, Began: e.Time}
+	launch := &Launch{Launch: *e.Launch, Key: e.Key, Period: Period{Began: e.Time}}
 	if last := s.Latest(); last != nil && last.Key == e.Key {
 		launch.Conversation = last.Conversation
 	} else if launch.Agent != contracts.Human {
@@ -139,8 +147,8 @@ func (s *Step) set(status contracts.StepStatus, text string, at time.Time) {
 }
 
 func (s *Step) endCheck(at time.Time) {
-	if s.checking != nil {
-		s.checked, s.checking = s.checked+at.Sub(*s.checking), nil
+	if n := len(s.Checks); n > 0 && s.Checks[n-1].Ended.IsZero() {
+		s.Checks[n-1].Ended = at
 	}
 }
 
@@ -170,21 +178,18 @@ func (s *Step) Usage() (usage contracts.Usage) {
 
 // Duration is how long the step's agents or checks have worked by now. For a pattern, it is from start to end.
 func (s *Step) Duration(now time.Time) time.Duration {
-	until := func(end time.Time) time.Time {
-		if end.IsZero() {
-			return now
-		}
-		return end
-	}
-	total := s.checked
-	if s.checking != nil {
-		total += now.Sub(*s.checking)
+	var total time.Duration
+	for _, period := range s.Checks {
+		total += period.Duration(now)
 	}
 	for _, launch := range s.Launches {
-		total += until(launch.Ended).Sub(launch.Began)
+		total += launch.Duration(now)
 	}
-	if total == 0 && !s.Began.IsZero() {
-		return until(s.Ended).Sub(s.Began)
+	if !s.HasLog() && !s.Began.IsZero() {
+		return s.Period.Duration(now)
 	}
 	return total
 }
+
+// HasLog reports whether an agent or a check has run in the step itself.
+func (s *Step) HasLog() bool { return len(s.Launches)+len(s.Checks) > 0 }

@@ -97,7 +97,7 @@ func (s scope) review(seats []contracts.ReviewSeat, book *reviewBook, round int,
 		panel.conclude(w)
 		return w
 	}
-	note := contracts.Note{Step: panel.id, Status: contracts.StepDone, Findings: book.enter(found, w.commit)}
+	note := contracts.Note{Step: panel.id, Status: contracts.StepDone, Round: round, Findings: book.enter(found, w.commit)}
 	if note.Text = fmt.Sprintf("round %d: %s", round, tally(note.Findings)); book.blocking() != nil {
 		note.Status = contracts.StepFailed
 	}

@@ -41,7 +41,11 @@ func (s scope) parallelDecision(step contracts.Step, in Work) Work {
 	}
 	judgement := contracts.Decode[contracts.Judgement](reply)
 	winner := proposals[slices.IndexFunc(proposals, func(p proposal) bool { return p.shown.Label == judgement.Winner })]
-	judge.mark(contracts.StepDone, "chose "+winner.name)
+	decision := contracts.Decision{Judgement: judgement}
+	for _, p := range proposals {
+		decision.Proposals = append(decision.Proposals, contracts.Contender{Label: p.shown.Label, Name: p.name, Commit: p.commit, Summary: p.handOff.Summary, Fault: p.fault})
+	}
+	s.host.Note(contracts.Note{Step: judge.id, Status: contracts.StepDone, Text: "chose " + winner.name, Decision: &decision})
 	judge.announce(fmt.Sprintf("Chose %s (%s): %s", winner.name, legend(proposals), judgement.Reason))
 	return s.borrow(winner.Work, judgement.Patches, proposals)
 }

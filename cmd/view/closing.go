@@ -100,7 +100,7 @@ func (s *Screen) done(run *logs.Run, hints Hints, spent string, applied bool) {
 		return
 	}
 	s.uncommitted(run)
-	s.Next(hints.Command(run, "diff"), hints.Command(run, "apply"), hints.Command(run, "status"))
+	s.Next(hints.Command(run, "diff"), hints.Command(run, "apply"), hints.Command(run, "logs"))
 }
 
 func delivered(run *logs.Run) string {

@@ -13,11 +13,16 @@ import (
 // Header says what a run is, who is billed for it, and under which limits.
 func (s *Screen) Header(run *logs.Run) {
 	charter := run.Charter
-	s.line(s.strong.Render(string(charter.Run)) + " · " + oneLine(dotted(charter.FlowName, billed(run.Sitting.Billing), checks(charter, run.Sitting), budget(run.Sitting))))
+	s.line(s.title(run))
 	s.terms(run.Sitting)
 	if len(charter.LeftOut) > 0 {
 		s.line(s.warn.Render("Left out") + " as untracked secrets or repositories: " + oneLine(contracts.List(charter.LeftOut)))
 	}
+}
+
+func (s *Screen) title(run *logs.Run) string {
+	charter := run.Charter
+	return s.strong.Render(string(charter.Run)) + " · " + oneLine(dotted(charter.FlowName, billed(run.Sitting.Billing), checks(charter, run.Sitting), budget(run.Sitting)))
 }
 
 func (s *Screen) terms(sitting contracts.Sitting) {

@@ -18,8 +18,9 @@ import (
 
 // Screen is stdout or stderr. Whatever text it is given stays text there.
 type Screen struct {
-	file *os.File
-	mu   sync.Mutex
+	file    *os.File
+	mu      sync.Mutex
+	console *console // set while the live view is up
 
 	good, bad, warn, faint, strong lipgloss.Style
 }
@@ -36,6 +37,7 @@ func NewScreen(file *os.File) *Screen {
 func (s *Screen) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.restore()
 	return s.file.Write(p)
 }
 
@@ -46,14 +48,16 @@ func (s *Screen) IsTerminal() bool { return term.IsTerminal(int(s.file.Fd())) }
 func (s *Screen) line(text string) { _, _ = io.WriteString(s, strings.TrimRight(text, " ")+"\n") }
 
 // Say writes some lines.
-func (s *Screen) Say(text string) { s.line(inert(text)) }
+func (s *Screen) Say(text string) { s.line(contracts.Defused(text)) }
 
 // Error tells what went wrong.
-func (s *Screen) Error(err error) { s.line(s.bad.Render("convene:") + " " + inert(err.Error())) }
+func (s *Screen) Error(err error) {
+	s.line(s.bad.Render("convene:") + " " + contracts.Defused(err.Error()))
+}
 
 // Next suggests commands.
 func (s *Screen) Next(commands ...string) {
-	s.line(s.faint.Render("Next:") + " " + inert(strings.Join(commands, " · ")))
+	s.line(s.faint.Render("Next:") + " " + contracts.Defused(strings.Join(commands, " · ")))
 }
 
 // Abandon says that convene is exiting with its work unsaved.
@@ -63,7 +67,7 @@ func (s *Screen) Abandon() {
 
 // Patch shows a diff in colour.
 func (s *Screen) Patch(patch string) {
-	for line := range strings.Lines(inert(patch)) {
+	for line := range strings.Lines(contracts.Defused(patch)) {
 		switch line = strings.TrimSuffix(line, "\n"); {
 		case strings.HasPrefix(line, "diff "):
 			line = s.strong.Render(line)
@@ -76,21 +80,9 @@ func (s *Screen) Patch(patch string) {
 	}
 }
 
-// A CI runner obeys ::name:: at the start of a line, and ##[name] anywhere.
-var (
-	leadingCommand = regexp.MustCompile(`(?m)^([\s\p{Z}]*):(:[\w-]+( [^\n]*)?::)`)
-	inlineCommand  = regexp.MustCompile(`##(vso\[|teamcity\[|\[)`)
-)
-
-// inert makes text safe for a terminal and for a CI log.
-func inert(text string) string {
-	text = leadingCommand.ReplaceAllString(contracts.Inert(text), "$1: $2")
-	return inlineCommand.ReplaceAllString(text, "## $1")
-}
-
 var unsafeInJSON = regexp.MustCompile(`##(vso|teamcity)?\[|[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
 
-// InertJSON does as much for JSON, with escapes, so that a program still reads the same values.
+// InertJSON does for JSON what Defused does for text, with escapes, so that a program still reads the same values.
 func InertJSON(text string) string {
 	return unsafeInJSON.ReplaceAllStringFunc(text, func(match string) string {
 		runes := []rune(match)
@@ -110,11 +102,11 @@ func padded(text string, width int) string {
 }
 
 func oneLine(text string) string {
-	return inert(strings.NewReplacer("\n", " ", "\t", " ").Replace(contracts.Inert(contracts.Clip(strings.TrimSpace(text), 2000))))
+	return contracts.Defused(strings.NewReplacer("\n", " ", "\t", " ").Replace(contracts.Inert(contracts.Clip(strings.TrimSpace(text), 2000))))
 }
 
 func indented(text string) string {
-	return "  " + strings.ReplaceAll(inert(strings.TrimSpace(text)), "\n", "\n  ")
+	return "  " + strings.ReplaceAll(contracts.Defused(strings.TrimSpace(text)), "\n", "\n  ")
 }
 
 func dotted(parts ...string) string {

@@ -60,7 +60,7 @@ func (s *Screen) Tree(run *logs.Run) {
 	steps := inTreeOrder(run)
 	width := nameWidth
 	for _, step := range steps {
-		width = max(width, len(treeName(step)))
+		width = max(width, ansi.StringWidth(treeName(step)))
 	}
 	for _, step := range steps {
 		s.line(s.row(run, step, treeName(step), width))
@@ -131,6 +131,9 @@ func gist(step *logs.Step) string {
 		} else if step.Change.Files > 0 {
 			text = step.Change.Lines()
 		}
+	}
+	if step.Status == contracts.StepRunning {
+		return dotted(attempt(launch), cmp.Or(text, string(launch.Agent))) // first, where a long action cannot push it out
 	}
 	return strings.TrimSpace(cmp.Or(text, string(launch.Agent)) + "  " + attempt(launch))
 }

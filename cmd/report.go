@@ -1,0 +1,91 @@
+package cmd
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"convene/contracts"
+	"convene/logs"
+	"convene/logs/report"
+	"convene/worker/workspace"
+)
+
+func (a *app) reportCommand() *cobra.Command {
+	var format, output string
+	cmd := &cobra.Command{
+		Use:   "report [RUN]",
+		Short: "Write a run up for people or for CI",
+		Example: `  convene report -o run.html
+  convene report --format md | gh pr create --title "Rate limiting" --body-file -
+  convene report --format sarif -o findings.sarif`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			write, err := chooseFormat(format, output)
+			if err != nil {
+				return err
+			}
+			project, run, err := readRun(args)
+			if err != nil {
+				return err
+			}
+			var page bytes.Buffer
+			if err := write(&page, report.Subject{Run: run, Version: buildVersion(), Diff: func() (string, error) { return patch(project, run) }}); err != nil {
+				return contracts.Broken(err)
+			}
+			if output != "" && output != "-" {
+				return os.WriteFile(output, page.Bytes(), 0o644)
+			}
+			_, err = a.out.Write(page.Bytes())
+			return contracts.Broken(err)
+		},
+	}
+	cmd.Flags().StringVar(&format, "format", "", "write `FORMAT`: html, md, junit or sarif (default: by the file's name, or else md)")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, and not to stdout")
+	return cmd
+}
+
+func chooseFormat(name, file string) (report.Format, error) {
+	if name == "" {
+		name = map[string]string{".html": "html", ".xml": "junit", ".sarif": "sarif"}[filepath.Ext(file)]
+	}
+	if name = strings.ToLower(name); name == "" || name == "markdown" {
+		name = "md"
+	}
+	if format, known := report.Formats[name]; known {
+		return format, nil
+	}
+	return nil, fmt.Errorf("--format %q is unknown: choose from %s", name, contracts.List(slices.Sorted(maps.Keys(report.Formats))))
+}
+
+func patch(project workspace.Project, run *logs.Run) (string, error) {
+	if run.Ending == nil || run.Ending.Commit == "" {
+		return "", nil
+	}
+	repo, err := project.Open()
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	err = repo.Diff(&text, run.Charter.Origin(), run.Ending.Commit, false)
+	return text.String(), err
+}
+
+// publish tells GitHub Actions and a trace collector about a run that has stopped, if either is there. Neither changes its outcome.
+func (a *app) publish(run *logs.Run) {
+	var err error
+	if os.Getenv("GITHUB_ACTIONS") == "true" {
+		err = errors.Join(report.Annotate(a.report(), run), report.JobSummary(os.Getenv("GITHUB_STEP_SUMMARY"), run))
+	}
+	if err = errors.Join(err, report.Trace(context.Background(), run, buildVersion())); err != nil {
+		a.err.Error(err)
+	}
+}
