@@ -1,8 +1,10 @@
 package cmd
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -15,41 +17,74 @@ import (
 	"convene/worker/workspace"
 )
 
+//go:embed SKILL.md
+var skill string
+
 func (a *app) initCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "init",
-		Short:   "Write a starting convene.yaml",
-		Long:    "Write a short convene.yaml here, from the agent CLI and the checks that convene detects. It never overwrites one.",
-		Example: "  convene init",
-		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return a.init() },
+	var withSkill bool
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Write a starting convene.yaml",
+		Long:  "Write a short convene.yaml, from the agent CLI and the checks that convene detects. It never overwrites a file.",
+		Example: `  convene init
+  convene init --skill`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			project, err := workspace.Find(".")
+			if err != nil {
+				return err
+			}
+			if withSkill {
+				return a.installSkill(project)
+			}
+			return a.init(project)
+		},
 	}
+	cmd.Flags().BoolVar(&withSkill, "skill", false, "instead, install the skill that teaches your own agent to call convene")
+	return cmd
 }
 
-func (a *app) init() error {
-	project, err := workspace.Find(".")
-	if err != nil {
-		return err
-	}
+func (a *app) init(project workspace.Project) error {
 	var checks []string
 	dir := project.Folder
 	for _, check := range worker.DetectChecks(worker.OnDisk(project.Root), project.Folder) {
 		checks, dir = append(checks, check.Line), check.Dir // checks run beside their config
 	}
-	for _, name := range []string{"convene.yaml", "convene.yml"} {
-		if _, err := os.Lstat(filepath.Join(project.Root, dir, name)); err == nil {
-			return fmt.Errorf("%s exists already, and is left as it is", filepath.Join(project.Root, dir, name))
-		}
+	name := filepath.Join(project.Root, dir, "convene.yaml")
+	if _, err := os.Lstat(filepath.Join(project.Root, dir, "convene.yml")); err == nil {
+		name = filepath.Join(project.Root, dir, "convene.yml")
 	}
-	file, err := os.OpenFile(filepath.Join(project.Root, dir, "convene.yaml"), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644)
-	if err != nil {
-		return contracts.Broken(err)
+	if err := a.create(name, config.Starter(agents.Installed(), checks)); err != nil {
+		return err
 	}
-	_, err = file.WriteString(config.Starter(agents.Installed(), checks))
-	if err = errors.Join(err, file.Close()); err != nil {
-		return contracts.Broken(err)
-	}
-	a.out.Say("Wrote " + file.Name())
 	a.out.Next("convene run --dry-run")
 	return nil
+}
+
+// installSkill writes one file in the two places where agents look for it.
+func (a *app) installSkill(project workspace.Project) (err error) {
+	for _, dir := range []string{".claude", ".agents"} {
+		name := filepath.Join(project.Root, dir, "skills", "convene", "SKILL.md")
+		if old, _ := os.ReadFile(name); string(old) != skill {
+			err = errors.Join(err, a.create(name, skill))
+		}
+	}
+	return err
+}
+
+func (a *app) create(name, content string) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return contracts.Broken(err)
+	}
+	file, err := os.OpenFile(name, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists already, and is left as it is", name)
+	} else if err == nil {
+		_, err = file.WriteString(content)
+		err = errors.Join(err, file.Close())
+	}
+	if err == nil {
+		a.out.Say("Wrote " + name)
+	}
+	return contracts.Broken(err)
 }

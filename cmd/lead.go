@@ -16,6 +16,12 @@ import (
 
 // lead takes a run as far as it goes, showing its progress, and then tells how it ended.
 func (a *app) lead(l *leader.Leader) error {
+	a.conduct(l)
+	defer a.publish(l.Run)
+	return a.conclude(l)
+}
+
+func (a *app) conduct(l *leader.Leader) {
 	ctx, release := a.catchSignals()
 	defer release()
 	attended := view.InForeground(a.in) && a.err.IsTerminal() && os.Getenv("CI") == ""
@@ -33,8 +39,6 @@ func (a *app) lead(l *leader.Leader) error {
 	if shown.Wait(); f.live != nil {
 		a.err.Tree(l.Run)
 	}
-	defer a.publish(l.Run)
-	return a.conclude(l)
 }
 
 // conclude applies a result if the run was asked to, and tells how the run stands.

@@ -2,12 +2,14 @@
 package cmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -52,7 +54,7 @@ func (a *app) root() *cobra.Command {
 		Version:           buildVersion(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
-		PersistentPreRunE: func(*cobra.Command, []string) error { return a.enter() },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return cmp.Or(refuseInsideRun(cmd), a.enter()) },
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee %s --help", err, cmd.CommandPath())
@@ -64,7 +66,8 @@ func (a *app) root() *cobra.Command {
 		a.runCommand(), a.diffCommand(), a.applyCommand(),
 		a.resumeCommand(), a.answerCommand(), a.cancelCommand(),
 		a.listCommand(), a.statusCommand(), a.logsCommand(), a.reportCommand(), a.statsCommand(),
-		a.initCommand(), a.doctorCommand(), a.demoCommand(), a.cleanCommand(),
+		a.compareCommand(), a.initCommand(), a.doctorCommand(), a.demoCommand(), a.cleanCommand(),
+		a.mcpCommand(), a.toolCommand(),
 	)
 	return root
 }
@@ -74,6 +77,14 @@ func buildVersion() string {
 		return info.Main.Version
 	}
 	return version
+}
+
+// refuseInsideRun keeps an agent from starting work that no limit of its own run would count.
+func refuseInsideRun(cmd *cobra.Command) error {
+	if slices.Contains([]string{"run", "resume", "answer", "compare", "doctor", "serve"}, cmd.Name()) && process.Inherits("CONVENE_RUN") {
+		return fmt.Errorf("an agent inside a run cannot use convene %s, which would escape the run's limits: give it the spawn tool", cmd.Name())
+	}
+	return nil
 }
 
 func (a *app) enter() (err error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"convene/leader"
+	"convene/leader/config"
 	"convene/worker/workspace"
 )
 
@@ -14,6 +15,7 @@ type runOptions struct {
 	leader.Request
 	limits          limitFlags
 	agent, taskFile string
+	from            []string
 	dryRun, detach  bool
 }
 
@@ -42,7 +44,7 @@ The result is a branch on which convene has run the project's checks.`,
 	flags.SortFlags = false
 	flags.StringVarP(&o.Flow, "flow", "f", "", "run the flow `NAME` (default leader-worker)")
 	flags.StringVar(&o.taskFile, "task-file", "", "read the task from `FILE`; - is stdin")
-	flags.StringVarP(&o.agent, "agent", "a", "", "use `CLI[:MODEL]` in place of the config's defaults")
+	flags.StringVarP(&o.agent, "agent", "a", "", "use `[NAME=]CLI[:MODEL]` in place of the config's defaults, or for the named agent")
 	o.limits.register(cmd)
 	flags.BoolVar(&o.Plan, "plan", false, "pause once the leader has planned")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "show the steps, agents, checks and limits; start nothing")
@@ -53,6 +55,8 @@ The result is a branch on which convene has run the project's checks.`,
 	flags.StringVar(&o.Branch, "branch", "", "call the result branch `NAME`")
 	flags.BoolVar(&o.Apply, "apply", false, "apply the result to your files if it is done")
 	flags.BoolVar(&o.detach, "detach", false, "print the run's id, and go on in the background")
+	flags.StringArrayVar(&o.from, "from", nil, "say where the task came from as `KEY=VALUE`, for the bindings (repeats)")
+	flags.BoolVar(&o.Cache, "cache", false, "reuse the results of earlier calls that were the same")
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee convene run --help. Put -- before a task that begins with a dash", err)
 	})
@@ -67,7 +71,14 @@ func (a *app) run(o runOptions) error {
 	if err != nil {
 		return err
 	}
-	o.Flags.Agent = o.agent
+	o.Flags.Agent, o.From = o.agent, map[string]string{}
+	for _, pair := range o.from {
+		key, value, err := config.ParseOrigin(pair)
+		if err != nil {
+			return fmt.Errorf("--from: %w", err)
+		}
+		o.From[key] = value
+	}
 	setup, err := leader.Prepare(project, o.Request)
 	if err != nil {
 		return err

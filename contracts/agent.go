@@ -34,6 +34,14 @@ const (
 // Choices lists the valid values.
 func (Access) Choices() []string { return []string{"read", "edit", "full"} }
 
+// AtMost gives the lesser of two levels.
+func (a Access) AtMost(limit Access) Access {
+	if a == Full && limit != "" || limit == Read {
+		return limit
+	}
+	return a
+}
+
 // Agent is a named set-up of an agent CLI, with its defaults filled in.
 type Agent struct {
 	Name    AgentName
@@ -53,7 +61,11 @@ type Agent struct {
 	Jobs     int           // 0 leaves it to the limits
 	Price    *Price
 
-	Description string
+	Description  string
+	Capabilities []string
+	Weight       float64
+	Tools        []ToolName
+	Memory       bool
 }
 
 // Price is in US dollars per million tokens.
@@ -65,15 +77,17 @@ type Price struct {
 // Member is the part of an agent that steers a flow. A run freezes it, and
 // reads the rest again when it resumes.
 type Member struct {
-	Name        AgentName   `json:"name"`
-	Access      Access      `json:"access"`
-	Fallback    []AgentName `json:"fallback,omitempty"`
-	Description string      `json:"description,omitempty"`
+	Name         AgentName   `json:"name"`
+	Access       Access      `json:"access"`
+	Fallback     []AgentName `json:"fallback,omitempty"`
+	Description  string      `json:"description,omitempty"`
+	Capabilities []string    `json:"capabilities,omitempty"`
+	Weight       float64     `json:"weight,omitempty"`
 }
 
 // Member gives the part of a that a run freezes.
 func (a Agent) Member() Member {
-	return Member{Name: a.Name, Access: a.Access, Fallback: a.Fallback, Description: a.Description}
+	return Member{Name: a.Name, Access: a.Access, Fallback: a.Fallback, Description: a.Description, Capabilities: a.Capabilities, Weight: a.Weight}
 }
 
 // Roster is every agent of a run, in order of name.
@@ -86,5 +100,8 @@ func (r Roster) Find(name AgentName) (Member, bool) {
 			return member, true
 		}
 	}
-	return Member{Name: name, Access: Edit}, name == Human
+	if name == Human {
+		return Member{Name: name, Access: Edit}, true
+	}
+	return Member{}, false
 }

@@ -19,6 +19,8 @@ const (
 	RoleCheckpoint Role = "checkpoint"
 	RoleJudge      Role = "judge"
 	RoleClarify    Role = "clarify"
+	RoleRoute      Role = "route"
+	RoleBid        Role = "bid"
 )
 
 var answerTypes = map[Role]reflect.Type{
@@ -29,6 +31,8 @@ var answerTypes = map[Role]reflect.Type{
 	RoleCheckpoint: reflect.TypeFor[Bearing](),
 	RoleJudge:      reflect.TypeFor[Judgement](),
 	RoleClarify:    reflect.TypeFor[Clarification](),
+	RoleRoute:      reflect.TypeFor[Route](),
+	RoleBid:        reflect.TypeFor[Bid](),
 }
 
 // HandsOff reports whether the role answers with a HandOff.
@@ -56,6 +60,8 @@ type HandOff struct {
 	ToNext      string          `json:"to_next,omitempty" doc:"What the next step must know"`
 	Limitations []string        `json:"limitations,omitempty"`
 	Decisions   []string        `json:"decisions,omitempty"`
+	Suggest     AgentName       `json:"suggest,omitempty" doc:"If you decline: an agent that is better suited"`
+	Lessons     []string        `json:"lessons,omitempty" doc:"At most two"`
 }
 
 // Severity says whether a finding blocks the work.
@@ -138,8 +144,23 @@ type Clarification struct {
 // AnswerSchema describes the answer that c asks for, down to the checklist
 // items that a finding may cite and the proposals that may win.
 func (c Call) AnswerSchema() *Schema {
-	schema := schemaOf(answerTypes[c.Role])
+	schema := SchemaOf(answerTypes[c.Role])
 	switch c.Role {
+	case RoleWork, RoleIntegrate:
+		if len(c.Brief.Agents) == 0 {
+			delete(schema.Properties, "suggest")
+		}
+		if c.Brief.Memory == nil {
+			delete(schema.Properties, "lessons")
+		}
+	case RoleBid:
+		schema.Properties["confidence"].Minimum, schema.Properties["confidence"].Maximum = new(0), new(1)
+	case RoleRoute:
+		var names []string
+		for _, member := range c.Brief.Agents {
+			names = append(names, string(member.Name))
+		}
+		schema.Properties["agent"].limit(names)
 	case RoleReview:
 		var items []string
 		for _, item := range c.Brief.Checklist {

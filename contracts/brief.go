@@ -1,10 +1,12 @@
 package contracts
 
 import (
+	"cmp"
 	"embed"
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"text/template"
@@ -42,6 +44,10 @@ type Brief struct {
 	Drift     string     `json:"drift,omitempty"`
 	Patches   []Patch    `json:"patches,omitempty"`
 
+	// For a team that uses more than flows. Memory is nil unless the agent has one.
+	Exchanges []Exchange `json:"exchanges,omitempty"`
+	Memory    *[]string  `json:"memory,omitempty"`
+
 	// For a further attempt.
 	Setback *Setback `json:"setback,omitempty"`
 	Queries []Query  `json:"queries,omitempty"`
@@ -50,6 +56,15 @@ type Brief struct {
 // Assignment is the part of b that says what was asked for, without the details of one call.
 func (b Brief) Assignment() Brief {
 	return Brief{Task: b.Task, Card: b.Card, Instructions: b.Instructions, Contract: b.Contract}
+}
+
+// Subject is what the job is about, for matching it with agents and lessons.
+func (b Brief) Subject(previous HandOff) string {
+	parts := slices.Clone(b.Instructions)
+	if b.Card != nil {
+		parts = append(parts, b.Card.Goal, b.Card.Deliverable)
+	}
+	return cmp.Or(strings.TrimSpace(strings.Join(append(parts, b.Task), "\n")), previous.String())
 }
 
 // Diff stands for the change between two commits, which is read only when the brief is written out.
@@ -91,9 +106,10 @@ type Setting struct {
 	Checks      []Command
 	Protect     Globs
 	BaseFault   *CheckRun
-	SetsUp      bool // dependencies are installed from the manifests
-	Interrupted bool // the attempt goes on from files that it left
-	FollowUp    bool // the conversation already holds the job
+	Tools       []ToolName // for an agent that calls them by command
+	SetsUp      bool       // dependencies are installed from the manifests
+	Interrupted bool       // the attempt goes on from files that it left
+	FollowUp    bool       // the conversation already holds the job
 
 	ReadDiff func(Diff) (string, error)
 	// Attach saves text in a file that the agent can read, and gives its path.
@@ -107,6 +123,7 @@ var briefs = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"quote": Quote,
 		"globs": List[Glob],
+		"tools": List[ToolName],
 		"files": List[string],
 		"json":  func(raw json.RawMessage) string { return string(raw) },
 		"plan":  func(plan *Plan) string { return string(JSON(plan)) },
@@ -136,6 +153,14 @@ func (c Call) Render(setting Setting) (string, error) {
 
 // Reads reports whether the agent may only read.
 func (p page) Reads() bool { return p.Access == Read }
+
+// Recalled lists the lessons that fit the job.
+func (p page) Recalled() string {
+	if p.Memory == nil || len(*p.Memory) == 0 {
+		return ""
+	}
+	return "- " + strings.Join(*p.Memory, "\n- ")
+}
 
 // Material quotes text, or points to a file that holds it if it is long.
 func (p page) Material(text string) (string, error) {

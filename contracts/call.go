@@ -41,6 +41,7 @@ type Call struct {
 	Brief  Brief           `json:"brief"`
 	Bounds Bounds          `json:"bounds,omitzero"`
 	Schema json.RawMessage `json:"schema,omitempty"` // for the hand-off's data
+	Errand *Errand         `json:"errand,omitempty"`
 	// Conversation, if set, is continued.
 	Conversation Conversation `json:"conversation,omitzero"`
 }
@@ -49,7 +50,9 @@ type Call struct {
 func (c Call) For(member Member) (Call, bool) {
 	able := c.Access == Read || member.Access != Read
 	if c.Access != Read {
-		c.Access = member.Access
+		if c.Access = member.Access; c.Errand != nil {
+			c.Access = c.Access.AtMost(c.Errand.Most)
+		}
 	}
 	c.Agent, c.Conversation = member.Name, Conversation{}
 	return c, able
@@ -78,12 +81,14 @@ type Reply struct {
 	BriefSize int             `json:"brief_bytes,omitempty"`
 
 	Conversation Conversation `json:"conversation,omitzero"`
+	// Fingerprint is set if the result may be reused.
+	Fingerprint Fingerprint `json:"fingerprint,omitzero"`
 	// Retries is the limit in force at the time, so that a replay does not depend on today's.
 	Retries int `json:"retries"`
 }
 
 // Decode gives the answer of a reply that has no setback.
-func Decode[T Plan | HandOff | Review | Bearing | Judgement | Clarification](reply Reply) T {
+func Decode[T Plan | HandOff | Review | Bearing | Judgement | Clarification | Route | Bid](reply Reply) T {
 	var answer T
 	_ = json.Unmarshal(reply.Answer, &answer) // ReadAnswer made it from a T
 	return answer

@@ -155,12 +155,15 @@ type Note struct {
 	Text   string     `json:"text,omitempty"`
 	// Notable notes are repeated in the run's summary.
 	Notable bool `json:"notable,omitempty"`
+	// Opens marks why a call is made, which begins its log.
+	Opens bool `json:"opens,omitempty"`
 	// Takeover marks single-agent mode.
 	Takeover bool  `json:"takeover,omitempty"`
 	Plan     *Plan `json:"plan,omitempty"`
 	// Round is set, with its Findings, when a round of review ends.
 	Round    int       `json:"round,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
+	Exchange *Exchange `json:"exchange,omitempty"`
 	Decision *Decision `json:"decision,omitempty"`
 }
 

@@ -39,6 +39,7 @@ type Event struct {
 	Answer   *string    `json:"answer,omitempty"`
 	Hold     *Hold      `json:"hold,omitempty"`
 	Note     *Note      `json:"note,omitempty"`
+	Use      *ToolUse   `json:"use,omitempty"`
 	// Cancel withdraws the event's step, and all inside it.
 	Cancel *struct{} `json:"cancel,omitempty"`
 }
@@ -68,6 +69,7 @@ type Charter struct {
 	Apply     bool   `json:"apply,omitempty"`
 	ReadOnly  bool   `json:"read_only,omitempty"`
 	PausePlan bool   `json:"pause_plan,omitempty"`
+	Cache     bool   `json:"cache,omitempty"`
 }
 
 // Prior is what a follow-up knows of the runs before it.
@@ -131,6 +133,8 @@ type Launch struct {
 	CLI          CLI       `json:"cli,omitempty"`
 	Model        string    `json:"model,omitempty"`
 	Subscription bool      `json:"subscription,omitempty"`
+	// Cached says that an earlier result was reused, and no process started.
+	Cached bool `json:"cached,omitempty"`
 	// After is what ended the attempt before.
 	After SetbackKind `json:"after,omitempty"`
 }

@@ -16,6 +16,7 @@ const (
 	LeaderWorkerStep     StepKind = "leader-worker"
 	ParallelDecisionStep StepKind = "parallel-decision"
 	BuilderReviewerStep  StepKind = "builder-reviewer"
+	AuctionStep          StepKind = "auction"
 )
 
 // Step is one node of a flow, with its defaults filled in.
@@ -30,11 +31,12 @@ type Step struct {
 	Agent  AgentName       `json:"agent,omitempty"`
 	Access Access          `json:"access,omitempty"` // empty leaves it to the agent
 	Schema json.RawMessage `json:"schema,omitempty"` // for the hand-off's data
+	Needs  []string        `json:"needs,omitempty"`  // capabilities, for Auto
 
 	// Text is a check's command, or what a person is asked to approve.
 	Text string `json:"text,omitempty"`
 
-	// Steps are a chain's links, a parallel's branches, or the proposers.
+	// Steps are a chain's links, a parallel's branches, the proposers, or the bidders.
 	Steps []Step `json:"steps,omitempty"`
 	// Worker is a leader-worker's worker, or a builder-reviewer's builder (nil for one review).
 	Worker *Step `json:"worker,omitempty"`

@@ -10,6 +10,8 @@ func (c Charter) Access(step Step) Access {
 		return Read
 	case step.Access != "":
 		return step.Access
+	case step.Agent == Auto && !slices.ContainsFunc(c.Roster.Candidates(step.Needs), func(m Member) bool { return m.Access != Read }):
+		return Read
 	default:
 		return member.Access
 	}
@@ -29,7 +31,11 @@ func (c Charter) Edits(step Step) bool {
 func (c Charter) Agents() []AgentName {
 	var names []AgentName
 	c.Flow.Walk(func(step Step) {
-		names = append(names, step.Agent)
+		if names = append(names, step.Agent); step.Agent == Auto {
+			for _, member := range c.Roster.Candidates(step.Needs) {
+				names = append(names, member.Name)
+			}
+		}
 		for _, seat := range step.Reviewers {
 			names = append(names, seat.Agent)
 		}
@@ -44,7 +50,7 @@ func (c Charter) Agents() []AgentName {
 		names = append(names, member.Fallback...)
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name AgentName) bool { return name == "" || name == Human })
+	return slices.DeleteFunc(slices.Compact(names), func(name AgentName) bool { return name == "" || name == Human || name == Auto })
 }
 
 // Walk visits s and every step inside it.

@@ -11,6 +11,8 @@ type Schema struct {
 	Type        []string           `json:"type,omitempty"`
 	Description string             `json:"description,omitempty"`
 	Enum        []*string          `json:"enum,omitempty"`
+	Minimum     *int               `json:"minimum,omitempty"`
+	Maximum     *int               `json:"maximum,omitempty"`
 	Items       *Schema            `json:"items,omitempty"`
 	Properties  map[string]*Schema `json:"properties,omitempty"`
 	Required    []string           `json:"required,omitempty"`
@@ -41,13 +43,13 @@ func (s *Schema) limit(choices []string) {
 	}
 }
 
-// schemaOf describes t from its json and doc tags. A field that may be left out may be null too.
-func schemaOf(t reflect.Type) *Schema {
+// SchemaOf describes t from its json and doc tags. A field that may be left out may be null too.
+func SchemaOf(t reflect.Type) *Schema {
 	switch value := reflect.Zero(t).Interface().(type) {
 	case json.RawMessage:
 		return &Schema{}
 	case Lines:
-		return &Schema{Type: []string{"string", "array"}, Items: schemaOf(t.Elem())}
+		return &Schema{Type: []string{"string", "array"}, Items: SchemaOf(t.Elem())}
 	case interface{ Choices() []string }:
 		s := &Schema{Type: []string{"string"}}
 		s.limit(value.Choices())
@@ -57,7 +59,7 @@ func schemaOf(t reflect.Type) *Schema {
 	case reflect.Struct:
 		return objectSchema(t)
 	case reflect.Slice:
-		return &Schema{Type: []string{"array"}, Items: schemaOf(t.Elem())}
+		return &Schema{Type: []string{"array"}, Items: SchemaOf(t.Elem())}
 	case reflect.Bool:
 		return &Schema{Type: []string{"boolean"}}
 	case reflect.Int:
@@ -73,7 +75,7 @@ func objectSchema(t reflect.Type) *Schema {
 	object := &Schema{Type: []string{"object"}, Properties: map[string]*Schema{}}
 	for field := range t.Fields() {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		property := schemaOf(field.Type)
+		property := SchemaOf(field.Type)
 		property.Description = field.Tag.Get("doc")
 		if options == "" {
 			object.Required = append(object.Required, name)

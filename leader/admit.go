@@ -8,7 +8,7 @@ import (
 	"convene/logs"
 )
 
-// admit waits until a launch may start, and takes a job slot for it. It gives
+// admit waits until a launch may start, and has a job slot to take. It gives
 // the call as it will be made, or reports false if the step was cancelled.
 func (h host) admit(key contracts.Key, asked contracts.Call) (contracts.Call, bool) {
 	for step := asked.Step; !h.run.Withdrawn(step); {
@@ -21,11 +21,10 @@ func (h host) admit(key contracts.Key, asked contracts.Call) (contracts.Call, bo
 			h.pause(step, *h.overspent(agent))
 		case h.run.Usage.Calls >= h.Limits.Calls && !h.run.Launched(step, key):
 			h.pause(step, contracts.Hold{Reason: contracts.OverBudget, Detail: fmt.Sprintf("The run has made all %d of its calls. Raise limits.calls in convene.yaml.", h.Limits.Calls)})
-		case !h.vacant(agent):
+		case !h.vacant(call):
 			// The gate or the budget may close meanwhile, so all is asked again.
-			h.await(nil, func() bool { return h.vacant(agent) || h.run.Withdrawn(step) })
+			h.await(nil, func() bool { return h.vacant(call) || h.run.Withdrawn(step) })
 		default:
-			h.occupy(agent)
 			return call, true
 		}
 	}
@@ -36,15 +35,35 @@ func (h host) admit(key contracts.Key, asked contracts.Call) (contracts.Call, bo
 type slots struct {
 	taken   int
 	byAgent map[contracts.AgentName]int
+	// spare is true for a launch that has not lent its slot to an errand. Since it waits for its errands, they could otherwise wait for it.
+	spare map[contracts.StepID]bool
 }
 
-func (s *shared) vacant(agent contracts.AgentName) bool {
-	own := s.Seats[agent].Jobs
-	return s.taken < s.Limits.Jobs && (own == 0 || s.byAgent[agent] < own)
+func (s *shared) vacant(call contracts.Call) bool {
+	own := s.Seats[call.Agent].Jobs
+	return s.taken < s.Limits.Jobs && (own == 0 || s.byAgent[call.Agent] < own) || call.Errand != nil && s.spare[call.Errand.Parent]
 }
 
-func (s *slots) occupy(agent contracts.AgentName) { s.taken++; s.byAgent[agent]++ }
-func (s *slots) vacate(agent contracts.AgentName) { s.taken--; s.byAgent[agent]-- }
+// occupy takes a slot, and gives the function that frees it.
+func (s *slots) occupy(call contracts.Call) (vacate func()) {
+	s.spare[call.Step] = true
+	if errand := call.Errand; errand != nil && s.spare[errand.Parent] {
+		s.spare[errand.Parent] = false
+		return func() {
+			if _, running := s.spare[errand.Parent]; running {
+				s.spare[errand.Parent] = true
+			}
+			delete(s.spare, call.Step)
+		}
+	}
+	s.taken++
+	s.byAgent[call.Agent]++
+	return func() {
+		s.taken--
+		s.byAgent[call.Agent]--
+		delete(s.spare, call.Step)
+	}
+}
 
 // allowance is what an agent may still spend, or nil if no budget applies to it.
 func (s *shared) allowance(agent contracts.AgentName) *float64 {

@@ -12,7 +12,9 @@ import (
 
 // chooseBase fills in where a run starts: an earlier run's result, a commit, or the user's files.
 func chooseBase(repo *workspace.Repo, request Request, copies contracts.Globs, charter *contracts.Charter) error {
-	switch {
+	switch like := request.Like; {
+	case like != nil:
+		charter.Base, charter.Uncommitted, charter.LeftOut = like.Base, like.Uncommitted, like.LeftOut
 	case request.Continue != "":
 		if err := followUp(repo, request.Continue, charter); err != nil {
 			return fmt.Errorf("--continue: %w", err)

@@ -10,16 +10,47 @@ import (
 func (h host) Call(call contracts.Call) contracts.Reply {
 	key, number := h.key(call.Step, "call")
 	inputs := []string{string(call.Agent), string(call.Role), string(call.Access), string(call.Input), string(call.Files)}
-	return *h.effect(call.Step, key, inputs, func() contracts.Event {
+	reply := *h.effect(call.Step, key, inputs, func() contracts.Event {
 		var reply contracts.Reply
 		if job := (worker.Job{Call: call, Number: number}); call.Agent == contracts.Human {
 			reply = h.askToWork(key, job)
+		} else if cached, found := h.reuse(key, job); found {
+			reply = cached
 		} else {
 			reply = h.attempt(key, job)
 		}
 		reply.Retries = h.Limits.Retries
 		return contracts.Event{Reply: &reply}
 	}).Reply
+	h.settleErrands(call.Step, true)
+	return reply
+}
+
+// reuse answers a call's first attempt from the cache, if the run may.
+func (h host) reuse(key contracts.Key, job worker.Job) (contracts.Reply, bool) {
+	if !h.Charter.Cache || job.Number > 1 || h.run.Launched(job.Call.Step, key) {
+		return contracts.Reply{}, false
+	}
+	var report worker.Report
+	var err error
+	job.Cached = true
+	h.work(func() { report, err = h.rt.Attempt(job, func() bool { return false }) })
+	if h.must(err); !report.Suspended {
+		h.record(contracts.Event{Step: job.Call.Step, Key: key, Launch: h.launchOf(job)})
+	}
+	return report.Reply, !report.Suspended
+}
+
+func (h host) launchOf(job worker.Job) *contracts.Launch {
+	call, seat := job.Call, h.Seats[job.Call.Agent]
+	launch := &contracts.Launch{
+		Agent: call.Agent, Role: call.Role, Access: call.Access, Attempt: job.Number,
+		CLI: seat.CLI, Model: seat.Model, Subscription: seat.Subscription, Cached: job.Cached,
+	}
+	if call.Brief.Setback != nil {
+		launch.After = call.Brief.Setback.Kind
+	}
+	return launch
 }
 
 // attempt launches an agent until one launch ends the attempt. A rate limit, a
@@ -34,13 +65,13 @@ func (h host) attempt(key contracts.Key, asked worker.Job) contracts.Reply {
 		}
 		agent := job.Call.Agent
 		if h.overTokens(step, agent) {
-			h.vacate(agent)
 			return contracts.Reply{Agent: agent, Commit: job.Call.Files, Setback: h.tokenCap(agent)}
 		}
+		vacate := h.occupy(job.Call)
 		report := h.launch(key, job, func() bool {
-			return h.halt != nil || h.run.Withdrawn(step) || h.overTokens(step, agent) || h.overspent(agent) != nil
+			return h.halt != nil || h.run.Withdrawn(step) || h.overTokens(step, agent) || h.overspent(agent) != nil || h.heldInside(step)
 		})
-		h.vacate(agent)
+		vacate()
 
 		reply := report.Reply
 		switch {
@@ -57,6 +88,7 @@ func (h host) attempt(key contracts.Key, asked worker.Job) contracts.Reply {
 		h.record(contracts.Event{Step: step, Key: key, Suspension: &contracts.Suspension{Hold: report.Hold, Usage: reply.Usage, Conversation: reply.Conversation}})
 		switch hold := report.Hold; {
 		case hold == nil:
+			h.settleErrands(step, false)
 		case hold.Reason == contracts.OverBudget:
 			h.pause(step, h.budgetHold())
 		case hold.Reason == contracts.CouldNotRun:
@@ -68,7 +100,7 @@ func (h host) attempt(key contracts.Key, asked worker.Job) contracts.Reply {
 }
 
 func (h host) launch(key contracts.Key, job worker.Job, stop func() bool) (report worker.Report) {
-	call, seat := job.Call, h.Seats[job.Call.Agent]
+	call := job.Call
 	if job.Relaunch = h.run.Launched(call.Step, key); job.Relaunch {
 		// A conversation that never reached the model may not hold the brief.
 		if last := h.run.Step(call.Step).Latest(); last.Usage.Tokens() > 0 || last.Usage.Dollars() > 0 {
@@ -76,11 +108,7 @@ func (h host) launch(key contracts.Key, job worker.Job, stop func() bool) (repor
 		}
 	}
 	job.BaseFault, job.Allowance = h.run.BaseFault, h.allowance(call.Agent)
-	launch := contracts.Launch{Agent: call.Agent, Role: call.Role, Access: call.Access, Attempt: job.Number, CLI: seat.CLI, Model: seat.Model, Subscription: seat.Subscription}
-	if call.Brief.Setback != nil {
-		launch.After = call.Brief.Setback.Kind
-	}
-	h.record(contracts.Event{Step: call.Step, Key: key, Launch: &launch})
+	h.record(contracts.Event{Step: call.Step, Key: key, Launch: h.launchOf(job)})
 	var err error
 	h.work(func() { report, err = h.rt.Attempt(job, stop) })
 	h.must(err)

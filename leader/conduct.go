@@ -15,7 +15,8 @@ import (
 func Conduct(rt Runtime, run *logs.Run, terms Terms, inbox *Inbox) contracts.Ending {
 	h := host{rt: rt, shared: &shared{
 		Terms: terms, run: run, counts: map[string]int{}, verdicts: map[contracts.Check]contracts.Verdict{},
-		slots: slots{byAgent: map[contracts.AgentName]int{}}, gates: gates{byAccount: map[string]*gate{}},
+		slots: slots{byAgent: map[contracts.AgentName]int{}, spare: map[contracts.StepID]bool{}}, errands: map[contracts.StepID]*errand{},
+		gates: gates{byAccount: map[string]*gate{}},
 	}}
 	h.spawn(func(h host) { h.halt = cmp.Or(h.halt, new(patterns.Run(h, terms.Charter))) })
 	checkingBase := false
@@ -27,7 +28,7 @@ func Conduct(rt Runtime, run *logs.Run, terms Terms, inbox *Inbox) contracts.End
 		})
 	}
 	for h.halt == nil {
-		rt.Await(time.Time{}, func() bool { return h.halt != nil || len(inbox.Events) > 0 || h.stuck() })
+		rt.Await(time.Time{}, func() bool { return h.halt != nil || !inbox.empty() || h.stuck() })
 		if h.receive(inbox); h.halt == nil && h.stuck() {
 			h.halt = h.standstill()
 		}
@@ -47,7 +48,10 @@ func (h host) receive(inbox *Inbox) {
 			}
 		}
 	}
-	inbox.Events = nil
+	for _, branch := range inbox.branches {
+		h.spawn(branch)
+	}
+	*inbox = Inbox{}
 }
 
 // waiter is a branch that only another branch, or a person, can move.

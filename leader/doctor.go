@@ -69,7 +69,7 @@ func Diagnose(ctx context.Context, dir string, flags contracts.Flags, live bool)
 func (s *Setup) agentHealth(ctx context.Context, live bool) []Health {
 	w := worker.New(s.Worker)
 	defer w.Close()
-	names := slices.Sorted(maps.Keys(s.Config.Agents))
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Config.Agents)), func(name contracts.AgentName) bool { return s.Config.Agents[name].Name != name })
 	report := make([]Health, len(names))
 	versions := map[string]func() (string, error){}
 	slots := make(chan struct{}, s.Worker.Limits.Jobs)

@@ -26,20 +26,20 @@ type embedded struct {
 }
 
 // conductHere conducts a run in this process. Cancelling ctx cancels the run.
-func conductHere(ctx context.Context, run *logs.Run, terms Terms, machine Machine, record func(contracts.Event) error, mail <-chan contracts.Event) (ending contracts.Ending) {
+func conductHere(ctx context.Context, run *logs.Run, terms Terms, machine Machine, record func(contracts.Event) error, mail <-chan func(*Inbox)) (ending contracts.Ending) {
 	l, inbox, over := newLoop(), &Inbox{}, make(chan struct{})
 	l.all.Go(func() {
 		for cancelled := ctx.Done(); ; {
-			var e contracts.Event
+			var deliver func(*Inbox)
 			select {
-			case e = <-mail:
+			case deliver = <-mail:
 			case <-cancelled:
-				e, cancelled = contracts.Event{Cancel: &struct{}{}}, nil
+				deliver, cancelled = letter(contracts.Event{Cancel: &struct{}{}}), nil
 			case <-over:
 				return
 			}
 			select {
-			case l.news <- func() { inbox.Events = append(inbox.Events, e) }:
+			case l.news <- func() { deliver(inbox) }:
 			case <-over:
 			}
 		}
@@ -49,6 +49,10 @@ func conductHere(ctx context.Context, run *logs.Run, terms Terms, machine Machin
 		ending = Conduct(embedded{b, machine, record}, run, terms, inbox)
 	})
 	return ending
+}
+
+func letter(e contracts.Event) func(*Inbox) {
+	return func(inbox *Inbox) { inbox.Events = append(inbox.Events, e) }
 }
 
 func (e embedded) Go(body func(Runtime)) {

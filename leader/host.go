@@ -26,6 +26,7 @@ type shared struct {
 	counts   map[string]int
 	branches []*patterns.Work // nil until the branch ends
 	verdicts map[contracts.Check]contracts.Verdict
+	errands  map[contracts.StepID]*errand
 	slots
 	gates
 

@@ -3,6 +3,7 @@ package leader
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"convene/contracts"
@@ -23,7 +24,11 @@ type Leader struct {
 func (l *Leader) Lead(ctx context.Context, attended bool) {
 	defer l.Close()
 	ending := l.conduct(ctx, attended)
-	if err := l.deliver(&ending); err != nil {
+	err := l.deliver(&ending)
+	if err == nil && ending.Outcome == contracts.Done {
+		err = l.learn()
+	}
+	if err != nil {
 		ending = contracts.Ending{Outcome: contracts.Errored, Summary: fmt.Sprintf("deliver the result: %v", err)}
 	}
 	if err := l.record(contracts.Event{Ending: &ending}); err != nil {
@@ -45,25 +50,29 @@ func (l *Leader) conduct(ctx context.Context, attended bool) contracts.Ending {
 			return contracts.Ending{Outcome: contracts.Errored, Summary: fmt.Sprintf("save the files of interrupted calls: %v", err)}
 		}
 	}
-	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	sitting, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	return conductHere(ctx, l.Run, l.terms(attended), local{w, l.Run.Dir}, l.record, l.mail(watching))
-}
-
-// mail gives what other processes post to the run.
-func (l *Leader) mail(ctx context.Context) <-chan contracts.Event {
-	mail, dir := make(chan contracts.Event), l.Run.Dir
-	go func() {
-		for range dir.WatchInbox(ctx) {
+	mail := make(chan func(*Inbox))
+	post := func(deliver func(*Inbox)) {
+		select {
+		case mail <- deliver:
+		case <-sitting.Done(): // a sender sees that nobody took it
+		}
+	}
+	go func(dir logs.Dir) {
+		for range dir.WatchInbox(sitting) {
 			for _, e := range dir.Collect() {
-				select {
-				case mail <- e:
-				case <-ctx.Done(): // the sender sees that nobody took it
-				}
+				post(letter(e))
 			}
 		}
-	}()
-	return mail
+	}(l.Run.Dir)
+	desk := errands{func(branch func(host)) { post(func(inbox *Inbox) { inbox.branches = append(inbox.branches, branch) }) }}
+	if err := l.openDesk(sitting, w, desk, &helpers); err != nil {
+		return contracts.Ending{Outcome: contracts.Errored, Summary: fmt.Sprintf("serve the team's tools: %v", err)}
+	}
+	return conductHere(ctx, l.Run, l.terms(attended), l.machine(w), l.record, mail)
 }
 
 func (l *Leader) record(e contracts.Event) error {

@@ -1,11 +1,13 @@
 package leader
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
 
 	"convene/contracts"
+	"convene/leader/team"
 	"convene/logs"
 	"convene/worker"
 )
@@ -13,12 +15,24 @@ import (
 // local is this machine: a worker that writes to a run's logs.
 type local struct {
 	*worker.Worker
-	dir logs.Dir
+	dir   logs.Dir
+	cache func() cache
+}
+
+func (l *Leader) machine(w *worker.Worker) local {
+	return local{w, l.Run.Dir, sync.OnceValue(func() cache { return readCache(w.Repo.Records(), w.Charter.Run) })}
 }
 
 // A log that cannot be written costs no finished work: the journal, on the same disk, reports the fault.
 
 func (m local) Attempt(ctx context.Context, job worker.Job, progress func(contracts.Progress)) (worker.Report, error) {
+	if agent, brief := m.Agents[job.Call.Agent], &job.Call.Brief; agent.Memory {
+		brief.Memory = new(team.MemoryIn(m.Repo.Records()).Recall(agent.Name, brief.Subject(*cmp.Or(brief.Previous, &contracts.HandOff{}))))
+	}
+	if job.Cached {
+		reply, found, err := m.Reuse(job, m.cache()[m.Fingerprint(job.Call).Hash])
+		return worker.Report{Reply: reply, Suspended: !found}, err
+	}
 	s := &sink{Transcript: logs.NewTranscript(m.dir.File(string(job.Call.Step))), pass: progress}
 	defer s.close()
 	return m.Worker.Attempt(ctx, job, s)

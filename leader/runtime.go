@@ -52,4 +52,10 @@ type Seat struct {
 }
 
 // Inbox holds the answers and cancels that have arrived. A Runtime adds to it between branches.
-type Inbox struct{ Events []contracts.Event }
+type Inbox struct {
+	Events []contracts.Event
+	// branches are what team tools have asked for.
+	branches []func(host)
+}
+
+func (i *Inbox) empty() bool { return len(i.Events)+len(i.branches) == 0 }

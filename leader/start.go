@@ -20,11 +20,15 @@ const DefaultFlow = "leader-worker"
 
 // Request is what the user asks of a new run.
 type Request struct {
-	Task, Flow            string
-	Base, Against, Branch string
-	Continue              string // a run
-	Apply, ReadOnly, Plan bool
-	Flags                 contracts.Flags
+	Task, Flow                   string
+	Base, Against, Branch        string
+	Continue                     string // a run
+	Apply, ReadOnly, Plan, Cache bool
+	// From is where the task came from, for the bindings.
+	From map[string]string
+	// Like is another run whose base this one shares.
+	Like  *contracts.Charter
+	Flags contracts.Flags
 }
 
 // Prepare works out a new run's set-up, and starts nothing.
@@ -35,9 +39,11 @@ func Prepare(project workspace.Project, request Request) (*Setup, error) {
 	}
 	charter := contracts.Charter{
 		Version: contracts.JournalVersion, Task: request.Task, Roster: cfg.Roster(), Folder: project.Folder,
-		Apply: request.Apply, ReadOnly: request.ReadOnly, PausePlan: request.Plan,
+		Apply: request.Apply, ReadOnly: request.ReadOnly, PausePlan: request.Plan, Cache: request.Cache,
 	}
-	if charter.FlowName, charter.Flow, err = cfg.Flow(cmp.Or(request.Flow, DefaultFlow)); err != nil {
+	if name, flow, bound := cfg.Bound(request.From); bound && request.Flow == "" {
+		charter.FlowName, charter.Flow = name, flow
+	} else if charter.FlowName, charter.Flow, err = cfg.Flow(cmp.Or(request.Flow, DefaultFlow)); err != nil {
 		return nil, err
 	}
 	if err := request.validate(project, charter.Flow); err != nil {

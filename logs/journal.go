@@ -102,7 +102,7 @@ func (j *Journal) Append(e contracts.Event) (contracts.Event, error) {
 		}
 	}
 	_, err := j.file.WriteString(line + "\n")
-	if err == nil && (e.Charter != nil || e.Reply != nil || e.Suspension != nil || e.Answer != nil || e.Ending != nil) {
+	if err == nil && (e.Charter != nil || e.Reply != nil || e.Suspension != nil || e.Answer != nil || e.Use != nil || e.Ending != nil) {
 		err = j.file.Sync()
 	}
 	if err != nil {

@@ -20,7 +20,7 @@ func (r *Run) Narrate(e contracts.Event) error {
 		}
 	}
 	step := r.Step(e.Step)
-	if step == nil || !step.HasLog() && e.Hold == nil {
+	if step == nil || !step.HasLog() && e.Hold == nil && (e.Note == nil || !e.Note.Opens) {
 		return nil
 	}
 	if text := passage(step, e); text != "" {
@@ -47,7 +47,9 @@ func passage(step *Step, e contracts.Event) string {
 	case e.Launch != nil:
 		l := e.Launch
 		title := fmt.Sprintf("Attempt %d", l.Attempt)
-		if step.Latest().Usage.Calls == 0 && l.Agent != contracts.Human {
+		if l.Cached {
+			title += ", from the cache"
+		} else if step.Latest().Usage.Calls == 0 && l.Agent != contracts.Human {
 			title += ", continued"
 		}
 		return fmt.Sprintf("\n## %s\n\nAgent%s%s%s, role `%s`, at %s\n", title, span(string(l.Agent)), on(string(l.CLI)), span(l.Model), l.Role, e.Time.Format(time.DateTime))
@@ -57,6 +59,13 @@ func passage(step *Step, e contracts.Event) string {
 		return replyPassage(step.Latest(), e.Reply)
 	case e.Suspension != nil:
 		return decided("Stopped. The attempt is not used up, and its files are saved.")
+	case e.Use != nil:
+		label := "Got"
+		if e.Use.Failed {
+			label = "The tool failed"
+		}
+		result := strings.TrimSpace(contracts.Clip(e.Use.Output, 4<<10) + "\n" + e.Use.Detail)
+		return fmt.Sprintf("\n**Used the team tool**%s\n\n%s\n**%s**\n\n%s", span(string(e.Use.Tool)), Block(string(e.Use.Input)), label, Block(result))
 	case e.Hold != nil:
 		return decided(e.Hold.String())
 	case e.Verdict != nil:
@@ -69,7 +78,7 @@ func passage(step *Step, e contracts.Event) string {
 		return decided("Asked a person: " + e.Question.Text)
 	case e.Answer != nil && *e.Answer != "":
 		return "\n**A person answered**\n\n" + Block(*e.Answer)
-	case e.Note != nil && step.Latest() != nil:
+	case e.Note != nil && len(step.Checks) == 0:
 		return decided(strings.Trim(string(e.Note.Status)+": "+e.Note.Text, ": "))
 	}
 	return ""

@@ -24,8 +24,10 @@ type Run struct {
 
 	Steps []*Step
 	// Open are the questions that nobody has answered.
-	Open        []contracts.Event
-	Notes       []contracts.Event
+	Open  []contracts.Event
+	Notes []contracts.Event
+	// News is the latest word from an agent's progress tool, or about the run as a whole.
+	News        string
 	Notable     []string
 	SingleAgent bool
 	// Contract is the text of the latest plan's contract.
@@ -54,7 +56,7 @@ func (r *Run) Apply(e contracts.Event) {
 		r.settle(r.Last)
 	}
 	r.Events, r.Last = e.Seq, e.Time
-	if e.Reply != nil || e.Verdict != nil || e.Git != nil || e.Answer != nil || e.Note != nil {
+	if e.Reply != nil || e.Verdict != nil || e.Git != nil || e.Answer != nil || e.Note != nil || e.Use != nil {
 		r.results[e.Key] = e
 	}
 	switch {
@@ -79,7 +81,12 @@ func (r *Run) Apply(e contracts.Event) {
 		r.BaseChecked, r.BaseFault = true, e.Verdict.Fault()
 	case e.Verdict != nil:
 		r.Verdicts = append(r.Verdicts, e)
+	case e.Use != nil && e.Use.Tool == contracts.ProgressTool:
+		r.News = Stepped(e.Step, e.Use.String())
 	case e.Note != nil:
+		if e.Step == "" && e.Note.Status == "" {
+			r.News = e.Note.Text
+		}
 		if r.Notes = append(r.Notes, e); e.Note.Plan != nil {
 			r.Contract = e.Note.Plan.Contract.Text
 		}

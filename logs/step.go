@@ -75,6 +75,10 @@ func (r *Run) applyToStep(e contracts.Event) {
 		if s.endCheck(e.Time); len(e.Verdict.Runs) == 0 && !e.Verdict.Withdrawn {
 			s.set(contracts.StepSkipped, "no checks", e.Time)
 		}
+	case e.Use != nil:
+		if !s.Status.Over() {
+			s.Text = e.Use.String()
+		}
 	case e.Question != nil:
 		s.set(contracts.StepWaiting, contracts.FirstLine(e.Question.Text), e.Time)
 	case e.Answer != nil:
@@ -95,7 +99,7 @@ func (r *Run) launch(s *Step, e contracts.Event) {
 	launch := &Launch{Launch: *e.Launch, Key: e.Key, Period: Period{Began: e.Time}}
 	if last := s.Latest(); last != nil && last.Key == e.Key {
 		launch.Conversation = last.Conversation
-	} else if launch.Agent != contracts.Human {
+	} else if launch.Agent != contracts.Human && !launch.Cached {
 		launch.Usage.Calls = 1
 	}
 	s.Launches = append(s.Launches, launch)

@@ -55,33 +55,38 @@ func (s scope) insist(call contracts.Call) (contracts.Call, contracts.Reply) {
 	}
 }
 
-// passOn is the other rungs, each from the step's input.
+// passOn is the other rungs, each from the step's input. No agent is tried twice.
 func (s scope) passOn(call contracts.Call, reply contracts.Reply) (contracts.Call, contracts.Reply) {
-	first, _ := s.charter.Roster.Find(call.Agent)
-	others := slices.Clone(first.Fallback)
 	if s.solo && call.Role == contracts.RoleWork {
-		others = nil
+		return call, reply
 	}
-	fallbacks := len(others)
-	if !s.rescued && first.Name != s.leader && !slices.Contains(others, s.leader) {
-		others = append(others, s.leader)
-	}
-	last := call
-	for i, name := range others {
-		if reply.Setback == nil || reply.Setback.Kind == contracts.Withdrawn {
+	first, _ := s.charter.Roster.Find(call.Agent)
+	others := slices.Concat([]contracts.AgentName{s.runnerUp}, first.Fallback)
+	last, tried := call, []contracts.AgentName{call.Agent, reply.Agent}
+	for reply.Setback != nil && reply.Setback.Kind != contracts.Withdrawn {
+		if suggested, _ := s.charter.Roster.Find(contracts.Decode[contracts.HandOff](reply).Suggest); reply.Setback.Kind == contracts.Declined && suggested.Suggestible() {
+			others = slices.Insert(others, 0, suggested.Name)
+		}
+		able := func(name contracts.AgentName) bool {
+			member, known := s.charter.Roster.Find(name)
+			_, able := call.For(member)
+			return known && able && !slices.Contains(tried, name)
+		}
+		name, takeover := s.leader, true
+		if i := slices.IndexFunc(others, able); i >= 0 {
+			name, takeover = others[i], false
+		} else if s.rescued || !able(name) {
 			break
 		}
 		member, _ := s.charter.Roster.Find(name)
-		next, able := call.For(member)
-		if !able {
-			continue
-		}
-		next.Files, next.Brief.Setback = call.Input, reply.Setback
+		last, _ = call.For(member)
+		last.Files, last.Brief.Setback = call.Input, reply.Setback
 		s.host.Note(contracts.Note{
-			Step: s.id, Notable: i >= fallbacks, Takeover: i >= fallbacks && call.Role.HandsOff(),
+			Step: s.id, Notable: takeover, Takeover: takeover && call.Role.HandsOff(),
 			Text: fmt.Sprintf("%s takes over from %s (%s).", name, reply.Agent, reply.Setback.Kind),
 		})
-		last, reply = next, s.attempt(next)
+		reply = s.attempt(last)
+		tried = append(tried, name, reply.Agent)
 	}
 	return last, reply
 }

@@ -1,20 +1,33 @@
 package patterns
 
-import "convene/contracts"
+import (
+	"slices"
+
+	"convene/contracts"
+)
 
 // MostCalls is the most attempts that a flow can make before it ends or needs
-// a person, if no limit on calls or money stops it sooner.
+// a person, if no limit on calls or money stops it sooner. It leaves out what team tools start.
 func MostCalls(charter contracts.Charter, retries int) float64 {
 	b := bound{retries: float64(retries), edits: charter.Edits(charter.Flow)}
 	for _, member := range charter.Roster {
 		b.fallbacks = max(b.fallbacks, float64(len(member.Fallback)))
 	}
+	var standIns []contracts.AgentName // no job visits one twice
+	for _, member := range charter.Roster {
+		if standIns = append(standIns, member.Fallback...); member.Suggestible() {
+			standIns, b.suggestions = append(standIns, member.Name), b.suggestions+1
+		}
+	}
+	slices.Sort(standIns)
+	b.suggestions = min(b.suggestions, float64(len(slices.Compact(standIns)))-b.fallbacks)
 	return b.step(charter.Flow) + b.verify()
 }
 
 // bound counts in floats, since nested plans overflow an int.
 type bound struct {
 	retries, fallbacks float64
+	suggestions        float64 // agents beyond the ladder that one who declines may name
 	edits              bool
 }
 
@@ -22,7 +35,7 @@ type bound struct {
 func (b bound) verdict() float64 { return 1 + b.retries + b.fallbacks + 1 }
 
 // work is one call whose every retry follows a question to the leader.
-func (b bound) work() float64 { return b.verdict() + b.retries*(b.verdict()-1) }
+func (b bound) work() float64 { return b.verdict() + b.retries*(b.verdict()-1) + b.suggestions }
 
 // mend is a check and its fixes. Each run of it may need a reviewer's word on edited tests.
 func (b bound) mend() float64 { return (b.retries+1)*b.verdict() + b.retries*b.work() }
@@ -42,7 +55,12 @@ func (b bound) step(step contracts.Step) float64 {
 	parts := float64(len(step.Steps))
 	switch step.Kind {
 	case contracts.AgentStep:
+		if step.Agent == contracts.Auto {
+			return b.verdict() + b.work()
+		}
 		return b.work()
+	case contracts.AuctionStep:
+		return parts*b.verdict() + b.work() + 1
 	case contracts.CheckStep:
 		return b.mend()
 	case contracts.CheckpointStep:

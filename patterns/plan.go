@@ -20,11 +20,7 @@ func (s scope) plan(step contracts.Step, in Work) (contracts.Plan, Work) {
 	call := s.newCall(s.leader, contracts.RolePlan, in)
 	call.Brief.Previous = handedOver(in.handOff)
 	call.Brief.MustDelegate = s.charter.PausePlan || holdsSteps(*step.Worker) || call.Access == contracts.Read && s.charter.Edits(*step.Worker)
-	for _, member := range s.charter.Roster {
-		if member.Description != "" {
-			call.Brief.Agents = append(call.Brief.Agents, member)
-		}
-	}
+	call.Brief.Agents = s.charter.Roster.Described()
 	for {
 		planner := s.child("plan")
 		planner.rescued = true

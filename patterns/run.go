@@ -60,6 +60,8 @@ func (s scope) run(step contracts.Step, w Work) Work {
 		w = s.parallelDecision(step, w)
 	case contracts.BuilderReviewerStep:
 		w = s.builderReviewer(step, w)
+	case contracts.AuctionStep:
+		w = s.auction(step, w)
 	}
 	s.conclude(w)
 	return w
@@ -100,7 +102,11 @@ func (s scope) changed(from, to contracts.Commit) []string {
 
 // agent is one call.
 func (s scope) agent(step contracts.Step, w Work) Work {
+	if step.Agent == contracts.Auto {
+		step.Agent = s.route(step, w)
+	}
 	call := s.newCall(step.Agent, contracts.RoleWork, w)
+	call.Brief.Agents = s.charter.Roster.Described()
 	call.Access, call.Schema, call.Brief.Previous = s.charter.Access(step), step.Schema, handedOver(w.handOff)
 	w, reply := s.call(call, w)
 	if !w.failed() {
@@ -127,11 +133,11 @@ func (s scope) approve(text string, w Work) Work {
 
 // givenTo is step with agent doing all of its work. Reviewers and judges stay as they are.
 func (s scope) givenTo(agent contracts.AgentName, step contracts.Step) contracts.Step {
-	if step.Kind == contracts.AgentStep {
-		if s.charter.Access(step) == contracts.Read {
+	if step.Kind == contracts.AgentStep || step.Kind == contracts.AuctionStep {
+		if !s.charter.Edits(step) {
 			step.Access = contracts.Read
 		}
-		step.Agent = agent
+		step.Kind, step.Agent, step.Steps = contracts.AgentStep, agent, nil
 	}
 	if step.Worker != nil {
 		step.Worker = new(s.givenTo(agent, *step.Worker))

@@ -24,6 +24,9 @@ type scope struct {
 	// leader takes questions, conflicts and work that others fail at, knowing the overview.
 	leader   contracts.AgentName
 	overview contracts.Brief
+	// runnerUp is an auction's second bidder, and so the first fallback here.
+	runnerUp contracts.AgentName
+	errand   *contracts.Errand
 
 	rescued  bool // a pattern above deals with failure, so nobody takes over here
 	solo     bool // single-agent mode: work gets one attempt
@@ -46,7 +49,7 @@ func (s scope) child(name string) scope {
 	if s.id != "" {
 		name = string(s.id) + "/" + name
 	}
-	s.id, s.taken = contracts.StepID(name), map[string]int{}
+	s.id, s.taken, s.runnerUp = contracts.StepID(name), map[string]int{}, ""
 	return s
 }
 
@@ -79,6 +82,9 @@ func (s scope) newCall(agent contracts.AgentName, role contracts.Role, w Work) c
 	call := contracts.Call{Agent: agent, Role: role, Access: contracts.Read, Input: w.commit, Files: w.commit, Brief: s.brief.Assignment()}
 	if role.HandsOff() || role == contracts.RolePlan {
 		call.Access, call.Brief, call.Bounds = s.charter.Access(contracts.Step{Agent: agent}), s.brief, s.bounds
+	}
+	if s.errand != nil {
+		call.Errand = new(*s.errand)
 	}
 	if s.card != nil {
 		call.TaskID = s.card.ID

@@ -13,6 +13,7 @@ type Work struct {
 	failure *failure
 
 	editor   *contracts.Call // the last call that could edit; a failed check goes back to it
+	bid      contracts.Bid   // of a bidder's branch
 	findings []contracts.Finding
 	review   reviewState
 

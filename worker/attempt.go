@@ -23,6 +23,8 @@ type Job struct {
 	Relaunch  bool
 	Allowance *float64
 	BaseFault *contracts.CheckRun
+	// Cached asks for an earlier result, and no launch. The report is Suspended if there is none.
+	Cached bool
 	// Said is a person's answer, when the agent is the human.
 	Said *string
 }
@@ -144,10 +146,14 @@ func (a *attempt) scratch() string { return filepath.Join(a.ws.Temp, "convene") 
 
 // brief writes out the brief, and logs it.
 func (a *attempt) brief(followUp bool) (string, error) {
+	var tools []contracts.ToolName
+	if a.agent.CLI == contracts.Plain {
+		tools = a.tools()
+	}
 	attached := 0
 	brief, err := a.Call.Render(contracts.Setting{
 		Persona: a.agent.Role, Folder: a.Charter.Folder, Guides: a.guides(), Checks: a.Checks, Protect: a.Protect,
-		Prior: a.Charter.Prior, SetsUp: a.ws.Recipe() != "",
+		Tools: tools, Prior: a.Charter.Prior, SetsUp: a.ws.Recipe() != "",
 		BaseFault: a.BaseFault, Interrupted: a.Relaunch, FollowUp: followUp,
 		ReadDiff: func(diff contracts.Diff) (string, error) {
 			var patch strings.Builder

@@ -34,8 +34,11 @@ func (l *launch) judge() Report {
 		report = l.failure(contracts.Crashed, fmt.Sprintf("it exited with %d and no answer", l.exit.Code)+l.lastWords())
 	}
 	reply := &report.Reply
-	reply.Agent, reply.Usage, reply.Conversation = l.agent.Name, l.turn.Usage.At(l.agent.Price), l.conversation()
+	reply.Agent, reply.Usage, reply.Conversation = l.Call.Agent, l.turn.Usage.At(l.agent.Price), l.conversation()
 	reply.BriefSize, reply.Refusals = l.briefSize, l.refused.hints
+	if reply.Answer != nil && len(l.tools()) == 0 { // what a tool did cannot be reused
+		reply.Fingerprint = l.Fingerprint(l.Call)
+	}
 	for _, denial := range l.turn.Denied[:min(len(l.turn.Denied), 5)] {
 		reply.Denied = append(reply.Denied, l.clip(denial, 300))
 	}

@@ -74,6 +74,11 @@ func (a *attempt) launch(ctx context.Context, conversation contracts.Conversatio
 	if err = errors.Join(err, os.WriteFile(briefFile, []byte(brief), 0o600), os.WriteFile(request.Env["CONVENE_SCHEMA"], a.Call.FullSchema(), 0o600)); err != nil {
 		return nil, err
 	}
+	revoke, err := a.equip(&request)
+	if err != nil {
+		return nil, err
+	}
+	defer revoke()
 	invocation, err := driver.Start(request, &l.turn)
 	if err == nil && invocation.Opening != "" {
 		err = os.WriteFile(briefFile, []byte(invocation.Opening+brief), 0o600)

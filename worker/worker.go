@@ -31,6 +31,8 @@ type Setup struct {
 	// Fenced says that the fence is both wanted and possible.
 	Fenced bool
 	Masker Masker
+	// Desk is nil if no agent has tools.
+	Desk Desk
 }
 
 // Masker knows the run's secrets.

@@ -70,7 +70,7 @@ func (l *Live) current(steps []*logs.Step) *logs.Step {
 func (l *Live) Frame(run *logs.Run, width, height int) []string {
 	steps := inTreeOrder(run)
 	current, room := l.current(steps), max(height-4, 1)
-	lines := []string{l.title(run), l.gauge(run, steps), ""}
+	lines := []string{l.title(run), l.gauge(run, steps), l.news(run)}
 	keys := dotted("↑↓ choose", "enter follow its log", l.Quit)
 	if l.reading && current != nil {
 		lines[2], keys = l.liveRow(run, current, string(current.ID), len(current.ID), width, true), dotted("↑↓ choose", "enter back", l.Quit)
@@ -90,6 +90,14 @@ func (l *Live) Frame(run *logs.Run, width, height int) []string {
 	}
 	lines = append(lines, make([]string, max(height-1-len(lines), 0))...)
 	return append(lines, l.faint.Render(keys))
+}
+
+// news is the latest note that belongs to no step, or progress note of an agent's.
+func (l *Live) news(run *logs.Run) string {
+	if run.News == "" {
+		return ""
+	}
+	return l.warn.Render("→") + " " + oneLine(run.News)
 }
 
 // gauge is the progress bar, the time and the budget.

@@ -16,6 +16,9 @@ import (
 // Event prints a line for an event that people care about, just after run has taken it in.
 func (s *Screen) Event(run *logs.Run, e contracts.Event) {
 	step := run.Step(e.Step)
+	if e.Step == "" && e.Note != nil && e.Note.Status == "" && e.Note.Text != "" {
+		s.line(s.warn.Render("→") + " " + oneLine(contracts.Clip(e.Note.Text, 200)))
+	}
 	if step == nil {
 		return
 	}
@@ -25,6 +28,8 @@ func (s *Screen) Event(run *logs.Run, e contracts.Event) {
 		news(s.faint.Render("▸"), s.faint.Render(oneLine(dotted(string(e.Launch.Agent), attempt(step.Latest())))))
 	case e.Reply != nil && e.Reply.Setback != nil:
 		news(s.warn.Render("!"), oneLine(fmt.Sprintf("%s: %s", e.Reply.Setback.Kind, contracts.Clip(contracts.FirstLine(e.Reply.Setback.Detail), 200))))
+	case e.Use != nil:
+		news(s.faint.Render("·"), oneLine(contracts.Clip(e.Use.String(), 200)))
 	case e.Hold != nil:
 		news(s.warn.Render("‖"), oneLine(contracts.Clip(contracts.FirstLine(e.Hold.Detail), 200)+nextTry(*e.Hold)))
 	case e.Question != nil && e.Question.Kind != contracts.AskRetry:
@@ -141,6 +146,9 @@ func gist(step *logs.Step) string {
 // attempt gives "2nd attempt (timeout)", or "" for a first.
 func attempt(launch *logs.Launch) string {
 	n := launch.Attempt
+	if launch.Cached {
+		return "cached"
+	}
 	if n == 1 {
 		return ""
 	}

@@ -37,7 +37,11 @@ func agentKeys(a *draft) []key {
 		bind("tokens", &a.Tokens, tokens, "The most tokens for one call, such as 200k."),
 		bind("jobs", &a.Jobs, count(1, contracts.MaxJobs), "Calls to this agent that may run at once."),
 		bind("price", &a.Price, price, "US dollars per million tokens, for a CLI that reports no cost."),
-		bind("description", &a.Description, prose, "What the agent is good at, for the leader who hands out tasks."),
+		bind("description", &a.Description, prose, "What the agent is good at, for the leader who hands out tasks, and for agent: auto."),
+		bind("capabilities", &a.Capabilities, capabilities, "Words that the needs of an agent: auto step may ask for."),
+		bind("weight", &a.Weight, agentWeight, "Among agents that fit equally, the greatest weight is chosen. Default: 1."),
+		bind("tools", &a.Tools, listOf(toolName), "All the team tools that the agent may call: progress, send, spawn, state, or your own."),
+		bind("memory", &a.Memory, boolean, "Whether the agent keeps lessons from run to run."),
 	}
 }
 

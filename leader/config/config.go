@@ -17,7 +17,7 @@ type Options struct {
 	Root, Dir  string          // the project's root, and the folder that convene was started in; both absolute
 	File       string          // --config, which replaces the search from Dir up to Root
 	UserFile   string          // laid under the project's config; may be missing
-	Agent      string          // --agent CLI[:MODEL]
+	Agent      string          // --agent [NAME=]CLI[:MODEL]
 	CLIs       []contracts.CLI // the valid values of `cli`
 	DefaultCLI contracts.CLI   // for agents that name none; "" if none is installed
 	CI         bool            // shortens the default of `wait`
@@ -32,8 +32,10 @@ type Config struct {
 	Protect   contracts.Globs // from the root; includes the config itself
 	Workspace contracts.WorkspaceSettings
 	Limits    contracts.Limits
+	Tools     map[contracts.ToolName]contracts.Tool
 
-	flows map[string]flow[contracts.Step] // by folded name
+	bindings []binding
+	flows    map[string]flow[contracts.Step] // by folded name
 }
 
 // Load reads the configuration. Its error lists every mistake.
@@ -54,7 +56,8 @@ func Load(options Options) (*Config, error) {
 	if !r.halted {
 		c.Agents = r.resolveAgents()
 		r.roster = c.Roster()
-		c.flows = r.resolveFlows()
+		c.flows, c.Tools = r.resolveFlows(), r.tools
+		c.bindings, _ = bindings().get(r, r.bindings)
 	}
 	if err := r.err(); err != nil {
 		return nil, err
@@ -66,7 +69,11 @@ func Load(options Options) (*Config, error) {
 func (c *Config) Roster() contracts.Roster {
 	var roster contracts.Roster
 	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
-		roster = append(roster, c.Agents[name].Member())
+		member := c.Agents[name].Member()
+		if member.Name != name { // a sub-agent, which only spawn can choose
+			member = contracts.Member{Name: name, Access: member.Access, Fallback: member.Fallback}
+		}
+		roster = append(roster, member)
 	}
 	return roster
 }

@@ -74,7 +74,7 @@ func TestNoFile(t *testing.T) {
 	same(t, c.Checks, nil)
 	same(t, c.Protect, contracts.Globs{"convene.yaml", "convene.yml"})
 	same(t, c.Limits.Wait, 5*time.Minute)
-	same(t, c.Agents["judge"], contracts.Agent{Name: "judge", CLI: "claude", Access: contracts.Edit})
+	same(t, c.Agents["judge"], contracts.Agent{Name: "judge", CLI: "claude", Access: contracts.Edit, Weight: 1})
 }
 
 func TestNearestFileWins(t *testing.T) {
@@ -121,10 +121,10 @@ limits: {jobs: 4}
 flows: {shared: judge}`))
 	env := map[string]string{"A": "user", "B": "project"}
 	same(t, c.Agents["leader"], contracts.Agent{
-		Name: "leader", CLI: "claude", Model: "opus", Args: []string{"-v"}, Env: env, Role: "Lead.\n\nBe brief.", Access: contracts.Edit,
+		Name: "leader", CLI: "claude", Model: "opus", Args: []string{"-v"}, Env: env, Role: "Lead.\n\nBe brief.", Access: contracts.Edit, Weight: 1,
 	})
 	same(t, c.Agents["judge"], contracts.Agent{
-		Name: "judge", CLI: "codex", Effort: "low", Env: map[string]string{"A": "user", "B": "project", "C": "judge"}, Access: contracts.Edit,
+		Name: "judge", CLI: "codex", Effort: "low", Env: map[string]string{"A": "user", "B": "project", "C": "judge"}, Access: contracts.Edit, Weight: 1,
 	})
 	same(t, c.Agents["worker"].Model, "haiku")
 	same(t, []any{c.Limits.Jobs, c.Limits.Budget, c.Limits.OwnBudget}, []any{4, 3.0, true})

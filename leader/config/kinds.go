@@ -19,7 +19,7 @@ type kind struct {
 // kinds starts with the kind of a step that names none.
 func kinds() []kind {
 	return []kind{
-		{name: contracts.AgentStep, keys: agentStepKeys, agent: contracts.Worker},
+		{name: contracts.AgentStep, keys: agentStepKeys, agent: contracts.Worker, finish: finishAgentStep},
 		{name: contracts.CheckStep, keys: checkKeys, needs: "a shell command"},
 		{name: contracts.ApproveStep, keys: approveKeys, needs: "the question to ask"},
 		{name: contracts.ChainStep, keys: chainKeys, pattern: true, needs: "a list of steps"},
@@ -28,13 +28,15 @@ func kinds() []kind {
 		{name: contracts.LeaderWorkerStep, keys: leaderWorkerKeys, pattern: true, agent: contracts.Leader, finish: finishLeaderWorker},
 		{name: contracts.ParallelDecisionStep, keys: decisionKeys, pattern: true, agent: contracts.Judge, finish: finishDecision},
 		{name: contracts.BuilderReviewerStep, keys: reviewKeys, pattern: true, finish: finishReview},
+		{name: contracts.AuctionStep, keys: auctionKeys, finish: finishAuction},
 		{name: "flow", keys: flowKeys, needs: "the name of a flow"},
 	}
 }
 
 func agentStepKeys(s *contracts.Step) []key {
 	return []key{
-		bind("agent", &s.Agent, agentName, "Calls this agent once. Default: worker."),
+		bind("agent", &s.Agent, routedAgent, "Calls this agent once; auto chooses one. Default: worker."),
+		bind("needs", &s.Needs, capabilities, "With agent: auto, the capabilities that the agent must have."),
 		bind("access", &s.Access, access, "The agent's access for this call alone."),
 		bind("schema", &s.Schema, dataSchema, "A JSON Schema that the hand-off's data must fit, inline or in a JSON or YAML file."),
 	}

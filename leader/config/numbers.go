@@ -89,3 +89,11 @@ func parseTokens(s string) (int64, error) {
 	}
 	return 0, fmt.Errorf("%s is not a number of tokens, such as 50000, 200k or 2M", quote(s))
 }
+
+var agentWeight = scalar(typed("number").with("minimum", 0), "a number", func(s string) (float64, error) {
+	n, err := strconv.ParseFloat(strings.TrimSpace(s), 64)
+	if err != nil || !(n >= 0 && n <= 1e9) {
+		return 0, fmt.Errorf("%s is not a weight; write a number from 0 up, such as 2 or 0.5", quote(s))
+	}
+	return n, nil
+})

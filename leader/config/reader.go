@@ -13,11 +13,14 @@ type reader struct {
 	mistakes
 
 	// Agents and flows may name each other across files, so they are declared first and read afterwards.
-	defaults []*node
-	agents   map[contracts.AgentName][]*node // one definition for each file, the user's first
-	flows    map[string]flow[*node]
-	builtin  map[string]*node
-	roster   contracts.Roster
+	defaults  []*node
+	agents    map[contracts.AgentName][]*node // one definition for each file, the user's first
+	flows     map[string]flow[*node]
+	builtin   map[string]*node
+	roster    contracts.Roster
+	tools     map[contracts.ToolName]contracts.Tool
+	subagents []*node
+	bindings  *node
 
 	spent     int      // nodes so far, with aliases and flows expanded
 	nesting   int      // patterns around the step being read
@@ -30,6 +33,7 @@ func newReader(options Options) *reader {
 		agents:  map[contracts.AgentName][]*node{},
 		flows:   map[string]flow[*node]{},
 		builtin: map[string]*node{},
+		tools:   map[contracts.ToolName]contracts.Tool{},
 	}
 	for _, name := range standingAgents {
 		r.agents[name] = nil

@@ -44,6 +44,9 @@ func (r *reader) declareAgents(n *node) {
 		case folded == contracts.Human:
 			r.report(p.key.position, "human stands for a person and cannot be defined; choose another name")
 			continue
+		case folded == contracts.Auto:
+			r.report(p.key.position, "auto has convene choose an agent, and cannot be defined; choose another name")
+			continue
 		case name != folded && slices.Contains(standingAgents, folded):
 			r.report(p.key.position, "%s would be a second agent beside %s; write it in lower case", quote(p.key.text), folded)
 		default:
@@ -61,14 +64,22 @@ func (r *reader) checkName(n *node) {
 
 // resolveAgents lays each agent's definitions over the defaults.
 func (r *reader) resolveAgents() map[contracts.AgentName]contracts.Agent {
-	defaults := draft{Agent: contracts.Agent{Access: contracts.Edit}}
+	defaults := draft{Agent: contracts.Agent{Access: contracts.Edit, Weight: 1}}
 	r.layer(&defaults, r.defaults)
-	r.applyAgentFlag(&defaults)
+	target, choice := contracts.AgentName(""), r.Agent
+	if name, rest, named := strings.Cut(r.Agent, "="); named && !strings.Contains(name, ":") {
+		target, _ = agentName.get(r, flagNode(name))
+		choice = rest
+	} else {
+		r.applyAgentFlag(&defaults, choice)
+	}
 	agents := map[contracts.AgentName]contracts.Agent{}
 	commandless := map[position][]contracts.AgentName{}
 	for _, name := range r.agentNames() {
 		a := defaults
-		r.layer(&a, r.agents[name])
+		if r.layer(&a, r.agents[name]); name == target {
+			r.applyAgentFlag(&a, choice)
+		}
 		// What an agent inherits multiplies as an alias does.
 		if !r.spend(position{source: &source{name: "defaults"}}, len(a.Env)+len(a.Fallback)+weight(a.Role)+weight(a.persona)-2) {
 			break
@@ -81,6 +92,7 @@ func (r *reader) resolveAgents() map[contracts.AgentName]contracts.Agent {
 	for at, names := range commandless {
 		r.report(at, "plain and acp need a `command`, such as [python3, agent.py]; give one to %s", contracts.List(names))
 	}
+	r.addSubagents(agents, defaults)
 	return agents
 }
 
@@ -90,12 +102,16 @@ func (r *reader) layer(a *draft, definitions []*node) {
 	}
 }
 
-func (r *reader) applyAgentFlag(defaults *draft) {
-	if r.Agent == "" {
+func flagNode(text string) *node {
+	return &node{position: position{source: &source{name: "--agent"}}, text: text}
+}
+
+func (r *reader) applyAgentFlag(defaults *draft, choice string) {
+	if choice == "" {
 		return
 	}
-	name, model, _ := strings.Cut(r.Agent, ":")
-	flag := &node{position: position{source: &source{name: "--agent"}}, text: name}
+	name, model, _ := strings.Cut(choice, ":")
+	flag := flagNode(name)
 	chosen, ok := cli.get(r, flag)
 	if !ok {
 		return

@@ -134,7 +134,7 @@ func TestSchemaAndReaderRefuseAlike(t *testing.T) {
 }
 
 func TestManualExamples(t *testing.T) {
-	manual := contents(t, "../../docs/configuration.md")
+	manual := contents(t, "../../docs/configuration.md") + contents(t, "../../docs/team.md")
 	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(manual, -1)
 	if len(examples) == 0 {
 		t.Fatal("no examples")

@@ -14,6 +14,9 @@ func fileKeys(c *Config) []key {
 		bind("protect", &c.Protect, globs, "Files that no agent may change."),
 		section("workspace", workspaceKeys(&c.Workspace), "How the private copies of the project are set up."),
 		section("limits", limitKeys(&c.Limits), "Bounds on a whole run."),
+		{"subagents", "What a spawned agent inherits, over the defaults.", ref("agent"), func(r *reader, n *node) { r.subagents = append(r.subagents, n) }},
+		{"tools", "Your own tools for agents, by name.", toolsSchema, (*reader).declareTools},
+		{"bindings", "Rules that choose the agent or flow from --from.", bindings().schema, func(r *reader, n *node) { r.bindings = n }},
 		{"flows", "Your own flows, by name. One with a built-in name replaces that flow.", flowsSchema, (*reader).declareFlows},
 	}
 }

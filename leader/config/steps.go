@@ -113,6 +113,9 @@ func (r *reader) checkPlace(n *node, at place) {
 	if p := n.find(string(contracts.CheckpointStep)); p.key != nil && at != asLink {
 		r.report(p.key.position, "a checkpoint sends work back along a chain; make it a link of one")
 	}
+	if p := n.find("needs"); p.key != nil && (n.get("agent") == nil || contracts.AgentName(fold(n.get("agent").text)) != contracts.Auto) {
+		r.report(p.key.position, "needs chooses among agents, so it goes with agent: auto")
+	}
 	if p := n.find("stance"); !p.value.null() && at != asProposer {
 		r.report(p.key.position, "only the proposers of a parallel-decision have a stance; use task here")
 	}

@@ -82,6 +82,13 @@ func startClaude(r Request, turn *Turn) (Invocation, error) {
 		"--setting-sources=user", "--strict-mcp-config", "--add-dir=" + r.Root,
 		"--json-schema=" + string(contracts.JSON(r.Schema)),
 	}
+	if len(r.Servers) > 0 {
+		file, err := claudeServers(r)
+		if err != nil {
+			return Invocation{}, err
+		}
+		args = append(args, "--mcp-config="+file)
+	}
 	if r.Dir != r.Root {
 		args = append(args, "--add-dir="+r.Dir)
 	}
@@ -129,9 +136,26 @@ func claudeAccess(r Request) []string {
 	if r.Access == contracts.Full {
 		allowed = tools
 	}
+	for _, server := range r.Servers {
+		allowed += ",mcp__" + server.Name
+	}
 	args := []string{"--permission-mode=" + mode, "--tools=" + tools, "--allowedTools=" + allowed}
 	if r.OwnSandbox && r.Access == contracts.Edit {
 		args = append(args, `--settings={"sandbox":{"enabled":true,"allowUnsandboxedCommands":false}}`)
 	}
 	return args
+}
+
+func claudeServers(r Request) (file string, err error) {
+	type server struct {
+		Command string   `json:"command"`
+		Args    []string `json:"args"`
+		Env     Env      `json:"env"`
+	}
+	servers := map[string]server{}
+	for _, s := range r.Servers {
+		servers[s.Name] = server{s.Command[0], s.Command[1:], s.Env}
+	}
+	file = filepath.Join(r.Scratch, "mcp.json")
+	return file, os.WriteFile(file, contracts.JSON(map[string]map[string]server{"mcpServers": servers}), 0o600)
 }

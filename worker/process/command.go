@@ -12,7 +12,7 @@ type Command struct {
 	Argv  []string // Argv[0] is already a path
 	Dir   string
 	Env   []string // complete; Run adds PWD and the marker
-	Stdin string   // a regular file; "" is /dev/null
+	Stdin string   // a regular file, or a FIFO that is open for writing; "" is /dev/null
 	// Marker goes into the environment as CONVENE_MARKER; Run makes one up if it
 	// is empty. Commands that run at once must not share one, as Run may sweep it.
 	Marker  Marker

@@ -77,8 +77,8 @@ func stdinPath(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is not a regular file", path)
+	if !info.Mode().IsRegular() && info.Mode().Type() != os.ModeNamedPipe {
+		return "", fmt.Errorf("%s is neither a regular file nor a FIFO", path)
 	}
 	return filepath.Abs(path)
 }

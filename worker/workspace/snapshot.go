@@ -49,8 +49,7 @@ func (w *Workspace) snapshot(at, since contracts.Commit, withhold func(string) b
 		s.Withheld = append(s.Withheld, file)
 		return true
 	}
-	e.added, e.changed = slices.DeleteFunc(e.added, held), slices.DeleteFunc(e.changed, held)
-	if s.tree, err = w.files.stage(e); err != nil {
+	if s.tree, err = w.files.stage(e.without(held)); err != nil {
 		return s, err
 	}
 	s.Deltas, err = w.repo.Compare(since, contracts.Commit(s.tree))
@@ -63,7 +62,7 @@ func (w *Workspace) edits() (edits, error) {
 		return edits{}, err
 	}
 	for {
-		e, err := w.files.edits(slices.Concat(w.state.Made, w.state.Copied))
+		e, err := w.files.edits(w.spared())
 		if err != nil || len(e.repos) == 0 {
 			return e, err
 		}
@@ -86,6 +85,30 @@ func (w *Workspace) Commit(s Snapshot, ref Ref, message string, parents ...contr
 	}
 	return commit, w.repo.Keep(ref, commit)
 }
+
+// Peek commits the files as they are now, while an agent is still at work on them, and disturbs nothing.
+func (w *Workspace) Peek(withhold func(path string) bool) (contracts.Commit, error) {
+	g, index, remove, err := w.repo.scratchIndex(w.files.git)
+	if err != nil {
+		return "", err
+	}
+	defer remove()
+	files := tree{git: g, litter: w.files.litter}
+	if err := copyIndex(w.index, index); err != nil {
+		return "", err
+	}
+	e, err := files.edits(w.spared())
+	if err != nil {
+		return "", err
+	}
+	tree, err := files.stage(e.without(func(file string) bool { return withhold(filepath.Join(w.Dir, file)) }))
+	if err != nil {
+		return "", err
+	}
+	return w.repo.commit(tree, "Work in progress", w.state.Lease.From)
+}
+
+func (w *Workspace) spared() []string { return slices.Concat(w.state.Made, w.state.Copied) }
 
 // Salvage saves the files of an abandoned workspace as its lease asks, and ends the lease.
 func (w *Workspace) Salvage(withhold func(path string) bool) error {

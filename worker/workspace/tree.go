@@ -24,6 +24,11 @@ type edits struct {
 
 func (e edits) all() []string { return slices.Concat(e.changed, e.added, e.gone, e.repos) }
 
+func (e edits) without(held func(file string) bool) edits {
+	e.added, e.changed = slices.DeleteFunc(e.added, held), slices.DeleteFunc(e.changed, held)
+	return e
+}
+
 // edits lists what differs from the index, leaving out ignored files and the spared paths.
 func (t tree) edits(spare []string) (edits, error) {
 	args := []string{"ls-files", "-z", "-t", "--modified", "--deleted", "--others", "--exclude-from=" + t.litter, "--exclude-standard"}

@@ -1,0 +1,38 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"convene/contracts"
+	"convene/logs"
+)
+
+// Contestant is one run of a comparison.
+type Contestant struct {
+	Label string `json:"label"`
+	logs.Result
+	DurationMS int64            `json:"duration_ms"`
+	Change     contracts.Change `json:"change"`
+}
+
+// Comparison sets runs side by side, a column each.
+func (s *Screen) Comparison(entries []Contestant) {
+	rows := [][]string{{""}, {"outcome"}, {"checks"}, {"findings"}, {"time"}, {"calls"}, {"cost"}, {"diff"}, {"branch"}}
+	for _, e := range entries {
+		checks := "none"
+		if len(e.Checks) > 0 {
+			checks = string(cmp.Or(contracts.Verdict{Runs: e.Checks}.Fault(), &e.Checks[0]).Status)
+		}
+		for i, text := range []string{
+			e.Label, strings.TrimSuffix(fmt.Sprintf("%s (%s)", e.Outcome, e.Reason), " ()"), checks, fmt.Sprint(len(e.Findings), " open"),
+			contracts.Clock(time.Duration(e.DurationMS) * time.Millisecond), fmt.Sprint(e.Usage.Calls), cmp.Or(e.Usage.Money(), "unknown"),
+			e.Change.String(), cmp.Or(e.Branch, "none; the run is "+string(e.Run)),
+		} {
+			rows[i] = append(rows[i], text)
+		}
+	}
+	s.Table(rows)
+}

@@ -1,0 +1,66 @@
+package team
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"convene/worker"
+)
+
+// dial reaches the desk from inside an agent.
+func dial() (net.Conn, error) {
+	address := os.Getenv(worker.DeskVariable)
+	if address == "" {
+		return nil, errors.New("team tools work only inside an agent of a run, and one whose `tools` list names some")
+	}
+	conn, err := net.Dial("unix", address)
+	if err != nil {
+		return nil, fmt.Errorf("the run is not listening: %w", err)
+	}
+	_, err = fmt.Fprintln(conn, os.Getenv(worker.CredentialVariable))
+	return conn, err
+}
+
+// Bridge joins an agent CLI's MCP client to the desk, until either hangs up.
+func Bridge(in io.Reader, out io.Writer) error {
+	conn, err := dial()
+	if err != nil {
+		return err
+	}
+	go func() {
+		_, _ = io.Copy(conn, in)
+		_ = conn.Close()
+	}()
+	if _, err := io.Copy(out, conn); !errors.Is(err, net.ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+// Use calls one tool from inside an agent. If the tool fails, the error is a Refusal.
+func Use(ctx context.Context, name string, input json.RawMessage) (string, error) {
+	conn, err := dial()
+	if err != nil {
+		return "", err
+	}
+	client, err := mcp.NewClient(&mcp.Implementation{Name: "convene tool", Version: "1"}, nil).Connect(ctx, &mcp.IOTransport{Reader: conn, Writer: conn}, nil)
+	if err != nil {
+		return "", errors.New("the run did not accept this agent's credential")
+	}
+	defer client.Close()
+	result, err := client.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: input})
+	switch {
+	case err != nil:
+		return "", Refusal(fmt.Sprintf("%s is not on this agent's `tools` list, or the run has stopped (%v)", name, err))
+	case result.IsError:
+		return "", Refusal(textOf(result))
+	}
+	return textOf(result), nil
+}

@@ -1,0 +1,128 @@
+package team
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"convene/contracts"
+	"convene/worker"
+)
+
+// Request is one use of a tool.
+type Request struct {
+	worker.Caller
+	Tool  contracts.ToolName
+	Input json.RawMessage
+	// Repeat counts the same requests that this launch has made before.
+	Repeat int
+}
+
+// Refusal is an error whose words are convene's own, and so may reach an agent.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// failed is all that an agent learns of any other error, so that nothing in it can pass for a result.
+const failed = "The tool failed, and gave no result."
+
+// tool is a tool as one caller is offered it.
+type tool struct {
+	name        contracts.ToolName
+	listed      contracts.ToolName // as the agent's `tools` names it
+	description string
+	schema      json.RawMessage
+	approval    bool
+	use         func(context.Context, Request) (string, error)
+}
+
+// server offers a caller the tools on its list, and no others.
+func (d *Desk) server(p *pass) *mcp.Server {
+	server := mcp.NewServer(&mcp.Implementation{Name: "convene", Version: "1"}, nil)
+	for _, name := range p.Tools {
+		var tools []tool
+		switch own, defined := d.Tools[name]; {
+		case !defined:
+			tools = []tool{d.builtin(name)}
+		case own.MCP == nil:
+			tools = []tool{d.command(name, own)}
+		default:
+			tools = d.relay(p, name, own)
+		}
+		for _, t := range tools {
+			server.AddTool(&mcp.Tool{Name: string(t.name), Description: t.description, InputSchema: t.schema}, d.handler(p, t))
+		}
+	}
+	return server
+}
+
+func (d *Desk) handler(p *pass, t tool) mcp.ToolHandler {
+	return func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(p.ctx, cancel)()
+		r := p.request(t.name, call.Params.Arguments)
+		use, fresh := d.use(ctx, t, r)
+		if fresh {
+			d.Leader.Log(p.ctx, r, use)
+		}
+		return &mcp.CallToolResult{IsError: use.Failed, Content: []mcp.Content{&mcp.TextContent{Text: use.Output}}}, nil
+	}
+}
+
+func (p *pass) request(name contracts.ToolName, input json.RawMessage) Request {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(input, &fields) == nil || len(input) == 0 {
+		if input = contracts.JSON(fields); fields == nil { // in one order, so that the same request reads the same
+			input = json.RawMessage("{}")
+		}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.repeats[string(name)+string(input)]++
+	return Request{Caller: p.Caller, Tool: name, Input: input, Repeat: p.repeats[string(name)+string(input)] - 1}
+}
+
+// use reports false if there is nothing to log: the journal has it already, or the caller left before a person answered.
+func (d *Desk) use(ctx context.Context, t tool, r Request) (contracts.ToolUse, bool) {
+	err := t.admit(r)
+	if err == nil && t.approval {
+		var before *contracts.ToolUse
+		if before, err = d.Leader.Confirm(ctx, r); before != nil {
+			return *before, false
+		} else if ctx.Err() != nil {
+			return contracts.ToolUse{Output: failed, Failed: true}, false
+		}
+	}
+	use := contracts.ToolUse{Tool: t.name, Input: r.Input}
+	if err == nil {
+		use.Output, err = t.use(ctx, r)
+		use.Output = d.Worker.Masker.Mask(use.Output)
+	}
+	if refusal, own := errors.AsType[Refusal](err); own {
+		use.Output, use.Failed = string(refusal), true
+	} else if err != nil {
+		use.Output, use.Failed, use.Detail = failed, true, err.Error()
+	}
+	return use, true
+}
+
+func (t tool) admit(r Request) error {
+	if !slices.Contains(r.Tools, t.listed) {
+		return Refusal("You may not use this tool.")
+	}
+	if len(r.Input) > contracts.MaxTask {
+		return Refusal(fmt.Sprintf("The input is larger than the limit of %d KiB.", contracts.MaxTask>>10))
+	}
+	// Another server's schema may be one that only it can read, and it validates for itself.
+	if validator, err := contracts.NewValidator(t.schema); err == nil {
+		if err := validator.Validate(r.Input); err != nil {
+			return Refusal("The input does not fit the tool's schema:\n" + err.Error())
+		}
+	}
+	return nil
+}

@@ -1,0 +1,8 @@
+package team
+
+import "golang.org/x/sys/unix"
+
+// swap exchanges two files in one step.
+func swap(a, b string) error {
+	return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
+}

@@ -1,0 +1,108 @@
+package leader
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"convene/contracts"
+	"convene/leader/team"
+	"convene/patterns"
+)
+
+func (e errands) Spawn(ctx context.Context, r team.Request, agent contracts.AgentName, task string, files contracts.Commit) (team.Outcome, error) {
+	return e.run(ctx, r, func(h host, step contracts.StepID) (team.Outcome, error) {
+		call, err := h.newErrand(r, step, agent, files)
+		if err != nil {
+			return team.Outcome{}, err
+		}
+		member, _ := h.Charter.Roster.Find(agent)
+		call.Access, call.Errand.Most, call.Errand.Tools = member.Access.AtMost(r.Call.Access), r.Call.Access, &r.Tools
+		call.Bounds, call.Brief = r.Call.Bounds, contracts.Brief{Task: task, Contract: r.Call.Brief.Contract}
+		return h.delegate(call)
+	})
+}
+
+func (h host) delegate(call contracts.Call) (team.Outcome, error) {
+	reply, err := patterns.Errand(h, h.Charter, call)
+	return team.Outcome{HandOff: contracts.Decode[contracts.HandOff](reply), From: call.Input, To: reply.Commit}, err
+}
+
+func (e errands) Send(ctx context.Context, r team.Request, to contracts.AgentName, text string, files contracts.Commit) (team.Outcome, error) {
+	return e.run(ctx, r, func(h host, step contracts.StepID) (team.Outcome, error) {
+		call, err := h.newErrand(r, step, to, files)
+		if err != nil {
+			return team.Outcome{}, err
+		}
+		message := contracts.Exchange{Origin: call.Errand.Origin, From: r.Agent, To: to, Text: text}
+		h.Note(contracts.Note{Step: step, Exchange: &message})
+		call.Brief = contracts.Brief{Contract: r.Call.Brief.Contract, Exchanges: h.exchanges(step, message)}
+		switch count := len(call.Brief.Exchanges); {
+		case count <= contracts.MaxExchanges:
+			return h.delegate(call)
+		case count == contracts.MaxExchanges+1:
+			return h.rule(call)
+		}
+		h.Note(contracts.Note{Step: step, Status: contracts.StepSkipped, Text: "the leader has ruled"})
+		return team.Outcome{}, team.Refusal("The leader has ruled on your exchange with this agent. Send it nothing more.")
+	})
+}
+
+// exchanges are the messages between a pair, in one step of the flow, up to the one that step carries.
+func (h host) exchanges(step contracts.StepID, latest contracts.Exchange) (all []contracts.Exchange) {
+	for _, e := range h.run.Notes {
+		x := e.Note.Exchange
+		if x == nil || x.Origin != latest.Origin || min(x.From, x.To) != min(latest.From, latest.To) || max(x.From, x.To) != max(latest.From, latest.To) {
+			continue
+		}
+		if all = append(all, *x); e.Step == step {
+			break
+		}
+		if launch := h.run.Step(e.Step).Latest(); launch != nil && launch.Reply != nil {
+			all[len(all)-1].Answer = contracts.Decode[contracts.HandOff](*launch.Reply).Summary
+		}
+	}
+	return all
+}
+
+// rule has the leader end an exchange, in place of the agent that was asked.
+func (h host) rule(call contracts.Call) (team.Outcome, error) {
+	call.Agent, call.Role, call.Errand.Tools, call.Brief.Task = contracts.Leader, contracts.RoleClarify, &[]contracts.ToolName{}, h.Charter.Task
+	reply, err := patterns.Errand(h, h.Charter, call)
+	if err != nil {
+		return team.Outcome{}, err
+	}
+	ruling := cmp.Or(contracts.Decode[contracts.Clarification](reply).Answer, "Go on with your own best judgement.")
+	h.Note(contracts.Note{Step: call.Step, Notable: true, Text: "The leader ruled on a long exchange: " + ruling})
+	return team.Outcome{HandOff: contracts.HandOff{Summary: "The leader has ruled, and this exchange is over: " + ruling}}, nil
+}
+
+func (e errands) Confirm(ctx context.Context, r team.Request) (*contracts.ToolUse, error) {
+	_, err := e.run(ctx, r, func(h host, step contracts.StepID) (team.Outcome, error) {
+		text := fmt.Sprintf("May %s use %s with this input?\n%s", r.Agent, r.Tool, r.Input)
+		if answer, _ := h.Ask(contracts.Question{Step: step, Kind: contracts.AskApproval, Text: text}); answer != contracts.Yes {
+			h.Note(contracts.Note{Step: step, Status: contracts.StepSkipped, Text: "refused"})
+			return team.Outcome{}, team.Refusal("A person refused this use of the tool.")
+		}
+		h.Note(contracts.Note{Step: step, Status: contracts.StepDone, Text: "approved"})
+		return team.Outcome{}, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	var recorded contracts.Event
+	if !e.within(ctx, func(h host) { recorded, _ = h.run.Recorded(useKey(r)) }) {
+		return nil, ctx.Err()
+	}
+	return recorded.Use, nil
+}
+
+func useKey(r team.Request) contracts.Key { return contracts.Key(errandStep(r) + "#use") }
+
+func (e errands) Log(ctx context.Context, r team.Request, use contracts.ToolUse) {
+	e.within(ctx, func(h host) { h.record(contracts.Event{Step: r.Call.Step, Key: useKey(r), Use: &use}) })
+}
+
+func (e errands) Tell(text string) {
+	e.post(func(h host) { h.record(contracts.Event{Note: &contracts.Note{Text: text}}) })
+}

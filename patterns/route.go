@@ -1,0 +1,59 @@
+package patterns
+
+import (
+	"fmt"
+	"strings"
+
+	"convene/contracts"
+)
+
+// route chooses the agent of an `agent: auto` step: by capability, then by
+// description, then by weight, and by asking the leader if that leaves several.
+func (s scope) route(step contracts.Step, w Work) contracts.AgentName {
+	members := s.charter.Roster.Candidates(step.Needs)
+	var descriptions []string
+	for _, member := range members {
+		descriptions = append(descriptions, member.Description)
+	}
+	fit := contracts.Fit(s.brief.Subject(w.handOff), descriptions)
+
+	why := "it alone has the capabilities"
+	keepBest := func(reason string, score func(i int) float64) {
+		best := score(0)
+		for i := range members {
+			best = max(best, score(i))
+		}
+		var kept []contracts.Member
+		for i, member := range members {
+			if score(i) == best {
+				kept = append(kept, member)
+			}
+		}
+		if len(kept) < len(members) {
+			members, why = kept, reason
+		}
+	}
+	keepBest("its description fits best", func(i int) float64 { return float64(fit[i]) })
+	keepBest("it has the greatest weight of those that fit", func(i int) float64 { return members[i].Weight })
+
+	chosen := contracts.Route{Agent: members[0].Name, Reason: why}
+	if len(members) > 1 {
+		chosen = s.child("route").breakTie(members, w)
+	}
+	s.host.Note(contracts.Note{Step: s.id, Opens: true, Text: fmt.Sprintf("Routed to %s: %s", chosen.Agent, chosen.Reason)})
+	return chosen.Agent
+}
+
+func (s scope) breakTie(members []contracts.Member, w Work) contracts.Route {
+	s.rescued = true
+	call := s.newCall(s.leader, contracts.RoleRoute, w)
+	call.Brief.Agents, call.Brief.Previous = members, handedOver(w.handOff)
+	w, reply := s.call(call, w)
+	if w.failed() {
+		return contracts.Route{Agent: members[0].Name, Reason: "several fit, and the leader did not choose"}
+	}
+	route := contracts.Decode[contracts.Route](reply)
+	s.mark(contracts.StepDone, string(route.Agent))
+	route.Reason = strings.TrimSuffix("the leader chose it: "+route.Reason, ": ")
+	return route
+}

@@ -1,0 +1,23 @@
+package process
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+)
+
+// Inherits reports whether a variable is set in this process or, where /proc tells, in one above it that has not passed it on.
+func Inherits(variable string) bool {
+	for pid := os.Getppid(); pid > 1; {
+		environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
+		if bytes.Contains(append([]byte{0}, environ...), []byte("\x00"+variable+"=")) {
+			return true
+		}
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		_, rest, _ := bytes.Cut(status, []byte("\nPPid:"))
+		if _, err := fmt.Sscan(string(rest), &pid); err != nil {
+			break
+		}
+	}
+	return os.Getenv(variable) != ""
+}

@@ -1,0 +1,102 @@
+package worker
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"convene/contracts"
+	"convene/worker/agents"
+	"convene/worker/workspace"
+)
+
+// The variables by which `convene tool` finds the desk, and is known there.
+const (
+	DeskVariable       = "CONVENE_TOOLS"
+	CredentialVariable = "CONVENE_CREDENTIAL"
+)
+
+// Desk serves team tools to those that it has admitted.
+type Desk interface {
+	Admit(Caller) (address, credential string, revoke func())
+}
+
+// Caller is a launch that may use tools.
+type Caller struct {
+	Job
+	Run   contracts.RunID
+	Agent contracts.AgentName
+	Tools []contracts.ToolName
+	// Dir is its workspace, and Scratch a folder that it can read.
+	Dir, Scratch string
+	// Snapshot commits its files as they are now.
+	Snapshot func() (contracts.Commit, error)
+}
+
+// tools are those that the agent lists and, if it was spawned, that its parent has too.
+func (a *attempt) tools() []contracts.ToolName {
+	errand := a.Call.Errand
+	switch {
+	case a.Desk == nil:
+		return nil
+	case errand == nil || errand.Tools == nil:
+		return a.agent.Tools
+	case a.Call.Agent == contracts.Subagent && a.agent.Tools == nil:
+		return *errand.Tools
+	}
+	return slices.DeleteFunc(slices.Clone(a.agent.Tools), func(tool contracts.ToolName) bool { return !slices.Contains(*errand.Tools, tool) })
+}
+
+// equip gives a launch the way to its tools: an MCP server for a CLI, and `convene tool` on its PATH.
+func (a *attempt) equip(request *agents.Request) (revoke func(), err error) {
+	tools := a.tools()
+	if len(tools) == 0 {
+		return func() {}, nil
+	}
+	self, err := os.Executable()
+	bin := filepath.Join(a.scratch(), "bin")
+	if err = errors.Join(err, os.RemoveAll(bin), os.Mkdir(bin, 0o700), os.Symlink(self, filepath.Join(bin, "convene"))); err != nil {
+		return nil, err
+	}
+	address, credential, revoke := a.Desk.Admit(Caller{
+		Job: a.Job, Run: a.Charter.Run, Agent: a.agent.Name, Tools: tools, Dir: a.ws.Dir, Scratch: a.scratch(), Snapshot: a.peek,
+	})
+	a.sink = hiding{a.sink, credential}
+	env := agents.Env{DeskVariable: address, CredentialVariable: credential}
+	request.Servers = []agents.Server{{Name: "convene", Command: []string{self, "tool", "--stdio"}, Env: env}}
+	request.Env = request.Env.With(env).With(agents.Env{"PATH": request.Env["PATH"] + ":" + bin})
+	return revoke, nil
+}
+
+func (a *attempt) peek() (contracts.Commit, error) {
+	if a.Call.Access == contracts.Read {
+		return a.Call.Files, nil
+	}
+	commit, err := a.ws.Peek(a.holdsSecret)
+	if err != nil {
+		return "", err
+	}
+	return commit, a.Repo.Keep(workspace.RunRef(a.Charter.Run, "shared-"+commit.Short()), commit)
+}
+
+// hiding keeps a credential out of logs that other agents can read.
+type hiding struct {
+	Sink
+	credential string
+}
+
+func (h hiding) hide(text string) string { return strings.ReplaceAll(text, h.credential, "***") }
+
+func (h hiding) Stream(line string) { h.Sink.Stream(h.hide(line)) }
+
+func (h hiding) Activity(a contracts.Activity) {
+	a.Text = h.hide(a.Text)
+	h.Sink.Activity(a)
+}
+
+func (h hiding) Progress(p contracts.Progress) {
+	p.Action = h.hide(p.Action)
+	h.Sink.Progress(p)
+}
