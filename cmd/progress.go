@@ -56,11 +56,12 @@ func (f *follower) follow(ctx, stopping context.Context) error {
 		case <-hints:
 		case <-resized:
 		case typed, open := <-f.keyboard.typed:
-			if !open {
+			switch {
+			case !open:
 				f.keyboard.end()
-			} else if asking {
+			case asking:
 				f.prompter.take(typed)
-			} else if f.live != nil && !f.press(typed) {
+			case f.live != nil && !f.press(typed):
 				return nil
 			}
 		}

@@ -52,7 +52,7 @@ type sarifResult struct {
 
 type sarifLocation struct {
 	Physical struct {
-		Artifact struct {
+		File struct {
 			URI string `json:"uri"`
 		} `json:"artifactLocation"`
 		Region struct {
@@ -81,7 +81,7 @@ func SARIF(w io.Writer, s Subject) error {
 	for _, finding := range r.Findings {
 		// Code scanning refuses a result with no place, so one about the whole change is put at the root.
 		var location sarifLocation
-		location.Physical.Artifact.URI = (&url.URL{Path: path.Clean(place(finding))}).String()
+		location.Physical.File.URI = (&url.URL{Path: path.Clean(place(finding))}).String()
 		location.Physical.Region.StartLine = max(finding.Line, 1)
 		text := string(finding.Severity) + ": " + strings.ReplaceAll(contracts.Defused(advice(finding)), "](", `\](`) // which would make a link
 		run.Results = append(run.Results, sarifResult{finding.Item, level(finding, "note"), sarifText{text}, []sarifLocation{location}})
