@@ -11,8 +11,9 @@ import (
 	"time"
 )
 
-// patience is far more than any command needs. It turns a hang into a failure that shows the output.
-const patience = 3 * time.Minute
+// Patience is far more than any command needs. It turns a hang into a failure that shows the output.
+// A suite with slower commands raises it before its tests start.
+var Patience = 3 * time.Minute
 
 // Result is how a command ended.
 type Result struct {
@@ -108,8 +109,8 @@ func (p *Process) Wait() Result {
 	p.m.t.Helper()
 	select {
 	case <-p.done:
-	case <-time.After(patience):
-		p.m.t.Fatalf("%v is still running after %v\nstdout:\n%s\nstderr:\n%s", p.cmd, patience, p.Stdout(), p.Stderr())
+	case <-time.After(Patience):
+		p.m.t.Fatalf("%v is still running after %v\nstdout:\n%s\nstderr:\n%s", p.cmd, Patience, p.Stdout(), p.Stderr())
 	}
 	return Result{Stdout: p.Stdout(), Stderr: p.Stderr(), Code: p.cmd.ProcessState.ExitCode()}
 }
