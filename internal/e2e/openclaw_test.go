@@ -4,7 +4,6 @@ package e2e_test
 
 import (
 	"bytes"
-	"errors"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -19,7 +18,10 @@ import (
 	"convene/worker/agents"
 )
 
-func init() { clis = append(clis, openclaw) }
+func init() {
+	clis = append(clis, openclaw)
+	sandbox.Patience = 10 * time.Minute // on a busy machine, one launch can take two
+}
 
 var openclaw = cli{
 	name:    "openclaw",
@@ -32,6 +34,7 @@ var openclaw = cli{
 		"TestTheBudgetStopsACallThatResumeContinues":     "it tells what it spent only at the end",
 		"TestACancelledCallIsCountedAndGoesOn":           "a call that is stopped never tells what it spent",
 		"TestLeaderAndTwoWorkersNeedNoConfig":            "it names the tools that it used, but not its thoughts or commands",
+		"TestACommandCannotWriteToTheCheckout":           "its log has no commands or output; TestOpenClawWorksInTheFenceOnAStoredLogin stands in",
 		"TestAnOverloadIsWaitedOutAndUsesNoAttempt":      "it retries an overload itself, for two minutes; TestOpenClawWaitsOutALimit stands in",
 
 		"TestInstructionFilesArriveOnce":        openclawRepeats + "TestOpenClawWorksAsATeam",
@@ -120,6 +123,9 @@ func TestOpenClawWorksAsATeam(t *testing.T) {
 			t.Errorf("CLAUDE.md arrived %d times, and AGENTS.md %d", n, m)
 		}
 	}
+	if tools := slices.Sorted(slices.Values(r.last().Tools)); !slices.Equal(tools, []string{"ls", "read"}) {
+		t.Errorf("the leader, who only reads to accept the work, has %v", tools)
+	}
 	if ran := r.asked(toWorkOn("right"))[1].Results[0].Text; strings.Contains(ran, "denied") {
 		t.Errorf("a harmless command printed %q", ran)
 	}
@@ -146,7 +152,7 @@ func TestOpenClawLeavesNothingRunningWhenCancelled(t *testing.T) {
 	started := r.allowHanging()
 
 	process := r.Start("run", "--json", "--flow=single", task)
-	for deadline := time.Now().Add(3 * time.Minute); started() == 0 && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(sandbox.Patience); started() == 0 && time.Now().Before(deadline); {
 		time.Sleep(20 * time.Millisecond)
 	}
 	process.Signal(os.Interrupt)
@@ -155,39 +161,29 @@ func TestOpenClawLeavesNothingRunningWhenCancelled(t *testing.T) {
 	}
 }
 
-// openclawServer is an MCP server whose one tool gives a variable of its environment.
-const openclawServer = `require("readline").createInterface({input: process.stdin}).on("line", line => {
-	const {id, method, params} = JSON.parse(line)
-	const result = {
-		"initialize": {protocolVersion: params?.protocolVersion, capabilities: {tools: {}}, serverInfo: {name: "team", version: "1"}},
-		"tools/list": {tools: [{name: "ping", inputSchema: {type: "object"}}]},
-		"tools/call": {content: [{type: "text", text: process.env.PONG}]},
-	}[method] ?? {}
-	if (id !== undefined) console.log(JSON.stringify({jsonrpc: "2.0", id, result}))
-})`
-
-func TestOpenClawGivesAReaderItsServersAndNoMore(t *testing.T) {
+func TestOpenClawWorksInTheFenceOnAStoredLogin(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, openclaw, "", always(openclaw.mcp("team", "ping", map[string]string{}), done))
-	turn := agents.Turn{Tell: func(contracts.Activity) {}}
-	driver, _ := agents.Find("openclaw")
-	invocation, err := driver.Start(agents.Request{
-		Access: contracts.Read, Env: agents.Env{"HOME": r.Home}, Root: r.Project, Dir: r.Project, Scratch: r.Tmp,
-		Servers: []agents.Server{{Name: "team", Command: []string{"node", "-e", openclawServer}, Env: agents.Env{"PONG": "an answer"}}},
-	}, &turn)
-	if err != nil {
-		t.Fatal(err)
+	const stored = "dummy-key-in-the-store"
+	r := newRig(t, openclaw, "", always(model.Run("./stray.sh"), greet, done))
+	r.commit(map[string]string{"stray.sh": "#!/bin/sh\necho stray > " + filepath.Join(r.Project, "README.md") + " || echo refused\n"})
+	// Logging in edits the provider's entry, which therefore cannot be an included one.
+	keyless := strings.Replace(r.Read(filepath.Join(r.Home, ".openclaw", "local.json5")), "apiKey: '${SCRIPTED_KEY}',", "", 1)
+	r.Write(filepath.Join(r.Home, ".openclaw", "openclaw.json"), strings.Replace(openclawConfig, "{$include: './local.json5'}", keyless, 1))
+	if login := r.Exec("sh", "-c", "echo "+stored+" | openclaw models auth paste-api-key --provider local"); login.Code != 0 {
+		t.Fatal(login)
 	}
-	r.Env = append(r.Env, invocation.Env.List()...)
 
-	got := r.Exec("sh", append([]string{"-c", `echo Ping | openclaw "$@"`, "sh"}, invocation.Args...)...)
-	if got.Code != 0 {
-		t.Fatal(got)
+	r.single("done").wantChanged("hello.txt")
+	wantInOrder(t, r.last().Header.Get("Authorization"), stored)
+	wantInOrder(t, r.api.Requests()[1].Results[0].Text, "refused")
+	if status := r.Git("status", "--porcelain"); status != "" {
+		t.Errorf("the checkout changed:\n%s", status)
 	}
-	wantInOrder(t, r.last().Results[0].Text, "an answer")
-	if tools := slices.Sorted(slices.Values(r.last().Tools)); !slices.Equal(tools, []string{"ls", "read", "team__ping"}) {
-		t.Errorf("the reader has %v", tools)
-	}
+}
+
+func TestOpenClawGivesAReaderAServer(t *testing.T) {
+	t.Parallel()
+	wantAReaderToReachAServer(t, openclaw)
 }
 
 // TestOpenClawRecordings makes whichever of the parser's samples is missing. Delete them to record a new release.
@@ -205,18 +201,14 @@ func TestOpenClawRecordings(t *testing.T) {
 		"overflow": {always(greet, openclaw.overflow), "small"},
 		"refused":  {always(model.Fail(http.StatusBadRequest, "invalid_request_error", "No such thing")), "small"},
 	} {
-		sample := filepath.Join("..", "..", "testdata", "streams", "openclaw", name+".json")
+		sample, _ := filepath.Abs(filepath.Join("..", "..", "testdata", "streams", "openclaw", name+".json"))
 		if _, err := os.Stat(sample); err == nil {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, openclaw, "limits: {calls: 1, wait: 1s}", take.script)
-			r.Run("run", "--flow=single", "--agent=openclaw:"+take.model, task)
-
-			text := strings.ReplaceAll(r.Exec("sh", "-c", "cat .convene/runs/*/worker/stream.jsonl").Stdout, r.Root, "/machine")
-			if err := errors.Join(os.MkdirAll(filepath.Dir(sample), 0o755), os.WriteFile(sample, []byte(text), 0o644)); err != nil {
-				t.Fatal(err)
-			}
+			r := newRig(t, openclaw, "", take.script)
+			_, result := r.direct(openclaw, agents.Request{Agent: contracts.Agent{Model: take.model}})
+			r.Write(sample, strings.ReplaceAll(result.Stdout, r.Root, "/machine"))
 		})
 	}
 }

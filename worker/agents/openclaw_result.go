@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"regexp"
@@ -35,6 +36,7 @@ type openclawListener struct {
 }
 
 func (l *openclawListener) Hear(line []byte, _ bool) Heard {
+	line = bytes.TrimRight(line, "\r\n")
 	if string(line) == "{" {
 		l.object = nil // what came before was a plugin's chatter
 	}
