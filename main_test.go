@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,11 +21,23 @@ import (
 
 func TestMain(m *testing.M) {
 	process.Main()
-	testscript.Main(m, map[string]func(){"convene": func() { os.Exit(cmd.Main()) }})
+	testscript.Main(m, map[string]func(){"convene": func() {
+		// The cluster's tests send the same scripts' runs to the other host.
+		if address := os.Getenv("ON_CLUSTER"); address != "" && len(os.Args) > 1 && os.Args[1] == "run" {
+			os.Args = slices.Insert(os.Args, 2, "--temporal="+address)
+		}
+		os.Exit(cmd.Main())
+	}})
 }
 
 // TestScripts runs testdata/scripts, which testdata/scripts/README.md explains.
 func TestScripts(t *testing.T) {
+	params := scriptParams(t)
+	params.Dir = "testdata/scripts"
+	testscript.Run(t, params)
+}
+
+func scriptParams(t *testing.T) testscript.Params {
 	tools := sandbox.Path(t)
 	if lfs, err := exec.LookPath("git-lfs"); err == nil {
 		if err := os.Symlink(lfs, filepath.Join(tools, "git-lfs")); err != nil {
@@ -35,15 +48,14 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata/scripts",
+	return testscript.Params{
 		RequireExplicitExec: true,
 		Setup:               func(env *testscript.Env) error { return setUp(env, tools, support) },
 		Condition:           condition,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"repo": repo, "exits": exits, "await": await, "gone": gone, "record": record,
 		},
-	})
+	}
 }
 
 func setUp(env *testscript.Env, tools, support string) error {

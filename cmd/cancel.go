@@ -23,6 +23,12 @@ func (a *app) cancelCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if run.Charter.Cluster != nil && run.Outcome() == contracts.Interrupted {
+				// It goes on in its cluster, and only its owner can tell it.
+				if run, err = resumeInBackground(run); err != nil {
+					return contracts.Broken(err)
+				}
+			}
 			return a.cancel(run, step)
 		},
 	}

@@ -54,7 +54,7 @@ func (a *app) compare(o compareOptions) error {
 	}
 	worst := exitFailed
 	for i, setup := range setups {
-		l, err := setup.Start()
+		l, err := setup.Start(a.dialer())
 		if err != nil {
 			return err
 		}

@@ -16,9 +16,8 @@ import (
 // detach hands a run that has just been recorded to a resume in the background.
 func (a *app) detach(l *leader.Leader) error {
 	a.err.Header(l.Run)
-	dir, seen := l.Run.Dir, l.Run.Events
 	l.Close()
-	run, err := resumeInBackground(l.Worker.Repo.Root, dir, seen)
+	run, err := resumeInBackground(l.Run)
 	if err != nil {
 		return contracts.Broken(err)
 	}
@@ -26,12 +25,13 @@ func (a *app) detach(l *leader.Leader) error {
 	if a.json {
 		return printJSON(a.out, run.Result())
 	}
-	a.out.Say(string(dir.Run()))
+	a.out.Say(string(run.Charter.Run))
 	return nil
 }
 
-// resumeInBackground returns once the new process has added to a journal of so many events.
-func resumeInBackground(root string, dir logs.Dir, events int) (*logs.Run, error) {
+// resumeInBackground returns once the new process has taken up the run.
+func resumeInBackground(run *logs.Run) (*logs.Run, error) {
+	root, dir, events := run.Root(), run.Dir, run.Events
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -52,8 +52,8 @@ func resumeInBackground(root string, dir logs.Dir, events int) (*logs.Run, error
 		close(exited)
 	}()
 	for reader, gone := logs.NewReader(dir), false; ; {
-		// In this order, the run is seen live if it has been taken up.
-		if err := reader.CatchUp(nil); err != nil || reader.Run.Events > events {
+		// A process that attaches to a cluster may have nothing to add for a long time.
+		if err := reader.Observe(nil); err != nil || reader.Run.Events > events || reader.Run.Charter.Cluster != nil && reader.Run.Live {
 			return reader.Run, errors.Join(err, reader.Observe(nil))
 		} else if gone {
 			return nil, fmt.Errorf("the run did not start in the background: see %s", output.Name())

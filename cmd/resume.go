@@ -41,7 +41,7 @@ reads agents, checks, workspace settings and limits again.`,
 }
 
 func (a *app) resume(project workspace.Project, dir logs.Dir, flags contracts.Flags, detach bool, answers ...contracts.Event) error {
-	l, err := leader.Resume(project, dir, flags, answers...)
+	l, err := leader.Resume(project, dir, flags, a.dialer(), answers...)
 	switch {
 	case errors.Is(err, logs.ErrOwned):
 		return fmt.Errorf("%s: %w: see it with convene status, or stop it with convene cancel", dir.Run(), err)

@@ -67,7 +67,7 @@ func (a *app) root() *cobra.Command {
 		a.resumeCommand(), a.answerCommand(), a.cancelCommand(),
 		a.listCommand(), a.statusCommand(), a.logsCommand(), a.reportCommand(), a.statsCommand(),
 		a.compareCommand(), a.initCommand(), a.doctorCommand(), a.demoCommand(), a.cleanCommand(),
-		a.mcpCommand(), a.toolCommand(),
+		a.mcpCommand(), a.toolCommand(), a.serveCommand(),
 	)
 	return root
 }

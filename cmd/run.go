@@ -1,11 +1,13 @@
 package cmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"convene/contracts"
 	"convene/leader"
 	"convene/leader/config"
 	"convene/worker/workspace"
@@ -16,6 +18,7 @@ type runOptions struct {
 	limits          limitFlags
 	agent, taskFile string
 	from            []string
+	cluster         contracts.Cluster
 	dryRun, detach  bool
 }
 
@@ -57,6 +60,8 @@ The result is a branch on which convene has run the project's checks.`,
 	flags.BoolVar(&o.detach, "detach", false, "print the run's id, and go on in the background")
 	flags.StringArrayVar(&o.from, "from", nil, "say where the task came from as `KEY=VALUE`, for the bindings (repeats)")
 	flags.BoolVar(&o.Cache, "cache", false, "reuse the results of earlier calls that were the same")
+	flags.StringVar(&o.cluster.Address, "temporal", "", "run on the machines that serve the Temporal cluster at `ADDRESS`")
+	flags.StringVar(&o.cluster.Remote, "remote", "", "with --temporal, pass commits through the git remote `NAME` (default origin)")
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee convene run --help. Put -- before a task that begins with a dash", err)
 	})
@@ -66,6 +71,11 @@ The result is a branch on which convene has run the project's checks.`,
 func (a *app) run(o runOptions) error {
 	if o.Task == "" && o.Against == "" && !o.dryRun {
 		return errors.New(`give a task: convene run "TASK", or convene run --task-file FILE`)
+	}
+	if o.cluster.Address != "" {
+		o.Cluster = &contracts.Cluster{Address: o.cluster.Address, Remote: cmp.Or(o.cluster.Remote, "origin")}
+	} else if o.cluster.Remote != "" {
+		return errors.New("--remote is for a run on a cluster: add --temporal ADDRESS")
 	}
 	project, err := workspace.Find(".")
 	if err != nil {
@@ -86,7 +96,7 @@ func (a *app) run(o runOptions) error {
 	if o.dryRun {
 		return a.dryRun(setup)
 	}
-	l, err := setup.Start()
+	l, err := setup.Start(a.dialer())
 	if err != nil {
 		return err
 	}

@@ -65,6 +65,7 @@ type Agent struct {
 	Capabilities []string
 	Weight       float64
 	Tools        []ToolName
+	Queue        string
 	Memory       bool
 }
 

@@ -58,6 +58,18 @@ func (c Call) For(member Member) (Call, bool) {
 	return c, able
 }
 
+// Commits are all those that the call's machine must have.
+func (c Call) Commits() []Commit {
+	commits := append([]Commit{c.Input, c.Files}, c.Parents...)
+	for _, diff := range c.Brief.Diffs {
+		commits = append(commits, diff.From, diff.To)
+	}
+	for _, proposal := range c.Brief.Proposals {
+		commits = append(commits, proposal.Diff.From, proposal.Diff.To)
+	}
+	return commits
+}
+
 // Conversation is a CLI's own session. It can go on only with the agent and in the workspace that began it.
 type Conversation struct {
 	ID        string    `json:"id"`

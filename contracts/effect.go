@@ -96,13 +96,18 @@ func (v Verdict) Commands() []string {
 	return commands
 }
 
-// GitOp is a piece of git work on two commits.
+// GitOp is a piece of git work.
 type GitOp struct {
-	Step    StepID  `json:"step"`
-	Verb    GitVerb `json:"verb"`
-	Ours    Commit  `json:"ours"`
-	Theirs  Commit  `json:"theirs"`
-	Message string  `json:"message,omitempty"`
+	Step   StepID  `json:"step"`
+	Verb   GitVerb `json:"verb"`
+	Ours   Commit  `json:"ours"`
+	Theirs []Side  `json:"theirs"`
+}
+
+// Side is a commit, and the name that it has in a merge's message.
+type Side struct {
+	Commit Commit `json:"commit"`
+	Name   string `json:"name,omitempty"`
 }
 
 // GitVerb says what a GitOp does.
@@ -110,16 +115,28 @@ type GitVerb string
 
 // The verbs.
 const (
-	// Merge gives the merged commit, and the files that hold conflicts.
+	// Merge merges each side in turn, up to and including the first that conflicts, whose files it lists.
 	Merge GitVerb = "merge"
-	// Compare gives the files that differ.
+	// Compare lists the files in which the one side differs.
 	Compare GitVerb = "compare"
 )
 
 // GitResult answers a GitOp.
 type GitResult struct {
-	Commit Commit   `json:"commit,omitempty"`
-	Files  []string `json:"files,omitempty"`
+	Commits []Commit `json:"commits,omitempty"` // after each merge
+	Files   []string `json:"files,omitempty"`
+}
+
+// Last is the commit that the merges came to.
+func (r GitResult) Last() Commit { return r.Commits[len(r.Commits)-1] }
+
+// MergeEach does a Merge by a function that merges one side.
+func (op GitOp) MergeEach(merge func(ours Commit, theirs Side) (Commit, []string, error)) (result GitResult, err error) {
+	for at, i := op.Ours, 0; i < len(op.Theirs) && len(result.Files) == 0 && err == nil; i++ {
+		at, result.Files, err = merge(at, op.Theirs[i])
+		result.Commits = append(result.Commits, at)
+	}
+	return result, err
 }
 
 // Question holds a step up until a person, or a resume, answers.

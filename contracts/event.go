@@ -40,6 +40,8 @@ type Event struct {
 	Hold     *Hold      `json:"hold,omitempty"`
 	Note     *Note      `json:"note,omitempty"`
 	Use      *ToolUse   `json:"use,omitempty"`
+	// Parcel is a commit in which another machine has sent the step's transcript and commits.
+	Parcel *Commit `json:"parcel,omitempty"`
 	// Cancel withdraws the event's step, and all inside it.
 	Cancel *struct{} `json:"cancel,omitempty"`
 }
@@ -60,6 +62,7 @@ type Charter struct {
 	Uncommitted bool `json:"uncommitted,omitempty"`
 	// LeftOut names untracked files that Base lacks.
 	LeftOut []string `json:"left_out,omitempty"`
+	Cluster *Cluster `json:"cluster,omitempty"`
 	// Prior is the run that this one follows up, whose result is Base.
 	Prior *Prior `json:"prior,omitempty"`
 	// Against is the merge base with --against. What differs from it is work already done.
@@ -70,6 +73,12 @@ type Charter struct {
 	ReadOnly  bool   `json:"read_only,omitempty"`
 	PausePlan bool   `json:"pause_plan,omitempty"`
 	Cache     bool   `json:"cache,omitempty"`
+}
+
+// Cluster is where a run is conducted, if not on the machine that starts it.
+type Cluster struct {
+	Address string `json:"address"`
+	Remote  string `json:"remote"` // of git
 }
 
 // Prior is what a follow-up knows of the runs before it.

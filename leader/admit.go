@@ -1,8 +1,8 @@
 package leader
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 
 	"convene/contracts"
 	"convene/logs"
@@ -92,12 +92,29 @@ func (s *shared) budgetHold() contracts.Hold {
 
 // overTokens reports whether an agent has used up its own cap for this call.
 func (s *shared) overTokens(step contracts.StepID, agent contracts.AgentName) bool {
-	limit, state := s.Seats[agent].Tokens, s.run.Step(step)
-	if limit == 0 || state == nil {
-		return false
+	limit := s.Seats[agent].Tokens
+	return limit > 0 && s.tokensUsed(step, agent) >= limit
+}
+
+// tokensUsed counts from the start of the sitting, since a resume gives fresh attempts.
+func (s *shared) tokensUsed(step contracts.StepID, agent contracts.AgentName) (used int64) {
+	for _, launch := range cmp.Or(s.run.Step(step), &logs.Step{}).Launches {
+		if launch.Agent == agent && launch.Sitting.Equal(s.run.Sat) {
+			used += launch.Usage.Tokens()
+		}
 	}
-	own := logs.Step{Launches: slices.DeleteFunc(slices.Clone(state.Launches), func(l *logs.Launch) bool { return l.Agent != agent || l.Began.Before(s.run.Sat) })}
-	return own.Usage().Tokens() >= limit
+	return used
+}
+
+// tokensLeft is the lesser of what the agent's cap and the run's limit leave, or 0 if there is neither.
+func (s *shared) tokensLeft(step contracts.StepID, agent contracts.AgentName) (left int64) {
+	if limit := s.Seats[agent].Tokens; limit > 0 {
+		left = limit - s.tokensUsed(step, agent)
+	}
+	if run := s.Limits.Tokens - s.run.Usage.Tokens(); s.Limits.Tokens > 0 && (left == 0 || run < left) {
+		left = run
+	}
+	return left
 }
 
 func (s *shared) tokenCap(agent contracts.AgentName) *contracts.Setback {

@@ -107,7 +107,7 @@ func (h host) launch(key contracts.Key, job worker.Job, stop func() bool) (repor
 			job.Call.Conversation = last.Conversation
 		}
 	}
-	job.BaseFault, job.Allowance = h.run.BaseFault, h.allowance(call.Agent)
+	job.BaseFault, job.Allowance, job.Tokens = h.run.BaseFault, h.allowance(call.Agent), h.tokensLeft(call.Step, call.Agent)
 	h.record(contracts.Event{Step: call.Step, Key: key, Launch: h.launchOf(job)})
 	var err error
 	h.work(func() { report, err = h.rt.Attempt(job, stop) })

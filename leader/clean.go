@@ -40,8 +40,8 @@ func Clean(project workspace.Project, before time.Time) (Cleaned, error) {
 			cleaned.Kept = append(cleaned.Kept, Kept{run, "a workspace holds files that convene resume has yet to save"})
 		}
 	}
-	if before.IsZero() {
-		return cleaned, nil
+	if err := cleanRemotes(repo); err != nil || before.IsZero() {
+		return cleaned, err
 	}
 	if workspace.Resolved(project.Records()+"/runs") != project.Records()+"/runs" {
 		return cleaned, errors.New("the runs' folder is behind a link, and clean follows none")
@@ -77,4 +77,19 @@ func (c *Cleaned) remove(repo *workspace.Repo, dir logs.Dir, before time.Time) e
 		return errors.Join(repo.Forget(dir.Run(), spare...), os.RemoveAll(string(dir)))
 	}
 	return nil
+}
+
+// cleanRemotes removes the refs that clusters left on a remote, for the runs that have brought everything home.
+func cleanRemotes(repo *workspace.Repo) error {
+	dirs, err := logs.Runs(repo.Records())
+	for _, dir := range dirs {
+		run, unread := logs.Read(dir)
+		if unread != nil || run.Charter.Cluster == nil || run.Ending == nil || run.Live {
+			continue
+		}
+		if remote, gone := repo.Remote(run.Charter.Cluster.Remote); gone == nil {
+			err = errors.Join(err, remote.Forget(dir.Run()))
+		}
+	}
+	return err
 }

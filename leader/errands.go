@@ -75,7 +75,9 @@ func (h host) newErrand(r team.Request, step contracts.StepID, agent contracts.A
 		return contracts.Call{}, team.Refusal(fmt.Sprintf("Agents have passed this on %d times, which is the limit. Do it yourself.", contracts.MaxHops))
 	}
 	key, _ := h.key(step, "files")
-	files = h.effect(step, key, nil, func() contracts.Event { return contracts.Event{Git: &contracts.GitResult{Commit: files}} }).Git.Commit
+	files = h.effect(step, key, nil, func() contracts.Event {
+		return contracts.Event{Git: &contracts.GitResult{Commits: []contracts.Commit{files}}}
+	}).Git.Last()
 	return contracts.Call{
 		Step: step, Agent: agent, Role: contracts.RoleWork, Access: contracts.Read, TaskID: r.Call.TaskID, Input: files, Files: files,
 		Errand: &contracts.Errand{Parent: r.Call.Step, Origin: within.Origin, Hops: within.Hops + 1},

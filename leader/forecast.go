@@ -1,8 +1,6 @@
 package leader
 
 import (
-	"encoding/json"
-
 	"convene/contracts"
 	"convene/patterns"
 )
@@ -35,7 +33,5 @@ func (s *Setup) Forecast() Forecast {
 		agent := s.Config.Agents[name]
 		f.Agents = append(f.Agents, Casting{Member: agent.Member(), CLI: agent.CLI, Model: agent.Model})
 	}
-	var masked Forecast
-	_ = json.Unmarshal([]byte(s.masker.Mask(string(contracts.JSON(f)))), &masked) // it was JSON a moment ago
-	return masked
+	return mask(s.masker, f)
 }

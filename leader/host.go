@@ -92,7 +92,11 @@ func (h host) work(do func()) {
 
 func (h host) Git(op contracts.GitOp) contracts.GitResult {
 	key, _ := h.key(op.Step, string(op.Verb))
-	return *h.effect(op.Step, key, []string{string(op.Ours), string(op.Theirs)}, func() contracts.Event {
+	inputs := []string{string(op.Ours)}
+	for _, side := range op.Theirs {
+		inputs = append(inputs, string(side.Commit))
+	}
+	return *h.effect(op.Step, key, inputs, func() contracts.Event {
 		var result contracts.GitResult
 		var err error
 		h.work(func() { result, err = h.rt.Git(op) })

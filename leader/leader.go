@@ -18,12 +18,29 @@ type Leader struct {
 	Run     *logs.Run
 	journal *logs.Journal
 	resumed bool
+	// Attached says that the sitting was going on in a cluster already.
+	Attached bool
 }
 
 // Lead takes the run as far as it can go, delivers what there is, and gives the run up.
 func (l *Leader) Lead(ctx context.Context, attended bool) {
-	defer l.Close()
-	ending := l.conduct(ctx, attended)
+	var ending contracts.Ending
+	over := true
+	if l.cluster == nil {
+		ending = l.conduct(ctx, attended)
+	} else {
+		ending, over = l.conductThere(ctx, attended)
+	}
+	if over {
+		ending, over = l.end(ending)
+	}
+	if l.Close(); !over {
+		l.Run.Apply(contracts.Event{Seq: l.Run.Events, Time: time.Now(), Ending: &ending})
+	}
+}
+
+// end delivers the work and records the ending. It reports false if the journal would not take it.
+func (l *Leader) end(ending contracts.Ending) (contracts.Ending, bool) {
 	err := l.deliver(&ending)
 	if err == nil && ending.Outcome == contracts.Done {
 		err = l.learn()
@@ -31,16 +48,20 @@ func (l *Leader) Lead(ctx context.Context, attended bool) {
 	if err != nil {
 		ending = contracts.Ending{Outcome: contracts.Errored, Summary: fmt.Sprintf("deliver the result: %v", err)}
 	}
-	if err := l.record(contracts.Event{Ending: &ending}); err != nil {
-		if ending.Outcome != contracts.Errored {
-			ending = contracts.Ending{Outcome: contracts.Errored, Summary: err.Error()}
-		}
-		l.Run.Apply(contracts.Event{Seq: l.Run.Events, Time: time.Now(), Ending: &ending})
+	err = l.record(contracts.Event{Ending: &ending})
+	if err != nil && ending.Outcome != contracts.Errored {
+		ending = contracts.Ending{Outcome: contracts.Errored, Summary: err.Error()}
 	}
+	return ending, err == nil
 }
 
 // Close gives the run up without taking it further.
-func (l *Leader) Close() { _ = l.journal.Close() } // every line that matters was synced
+func (l *Leader) Close() {
+	if l.Setup != nil && l.cluster != nil {
+		l.cluster.Close(l.Run)
+	}
+	_ = l.journal.Close() // every line that matters was synced
+}
 
 func (l *Leader) conduct(ctx context.Context, attended bool) contracts.Ending {
 	w := worker.New(l.Worker)
@@ -61,22 +82,29 @@ func (l *Leader) conduct(ctx context.Context, attended bool) contracts.Ending {
 		case <-sitting.Done(): // a sender sees that nobody took it
 		}
 	}
-	go func(dir logs.Dir) {
-		for range dir.WatchInbox(sitting) {
-			for _, e := range dir.Collect() {
-				post(letter(e))
-			}
-		}
-	}(l.Run.Dir)
+	go collect(sitting, l.Run.Dir, func(e contracts.Event) { post(letter(e)) })
 	desk := errands{func(branch func(host)) { post(func(inbox *Inbox) { inbox.branches = append(inbox.branches, branch) }) }}
 	if err := l.openDesk(sitting, w, desk, &helpers); err != nil {
 		return contracts.Ending{Outcome: contracts.Errored, Summary: fmt.Sprintf("serve the team's tools: %v", err)}
 	}
-	return conductHere(ctx, l.Run, l.terms(attended), l.machine(w), l.record, mail)
+	return conductHere(ctx, l.Run, l.terms(attended), NewMachine(w, l.Run.Dir), l.record, mail)
+}
+
+// collect passes on what other processes post to the run, until ctx ends.
+func collect(ctx context.Context, dir logs.Dir, pass func(contracts.Event)) {
+	for range dir.WatchInbox(ctx) {
+		for _, e := range dir.Collect() {
+			pass(e)
+		}
+	}
 }
 
 func (l *Leader) record(e contracts.Event) error {
 	e.Seq, e.Time = l.Run.Events+1, time.Now()
+	return l.append(e)
+}
+
+func (l *Leader) append(e contracts.Event) error {
 	e, err := l.journal.Append(e)
 	if err != nil {
 		return err

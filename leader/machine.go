@@ -19,8 +19,9 @@ type local struct {
 	cache func() cache
 }
 
-func (l *Leader) machine(w *worker.Worker) local {
-	return local{w, l.Run.Dir, sync.OnceValue(func() cache { return readCache(w.Repo.Records(), w.Charter.Run) })}
+// NewMachine is this machine, with its logs under dir.
+func NewMachine(w *worker.Worker, dir logs.Dir) Machine {
+	return local{w, dir, sync.OnceValue(func() cache { return readCache(w.Repo.Records(), w.Charter.Run) })}
 }
 
 // A log that cannot be written costs no finished work: the journal, on the same disk, reports the fault.

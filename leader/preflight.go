@@ -16,6 +16,9 @@ import (
 // Preflight finds what would fail for certain, before any money is spent.
 func (s *Setup) Preflight() error {
 	charter := s.Worker.Charter
+	if charter.Cluster != nil {
+		return s.clusterFault()
+	}
 	faults := []error{s.fenceFault()}
 	for _, name := range charter.Agents() {
 		faults = append(faults, s.AgentFault(name))

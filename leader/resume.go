@@ -14,28 +14,28 @@ import (
 var ErrOver = errors.New("the run is over")
 
 // Resume takes a run over for another sitting. Flags that are set replace the run's own.
-func Resume(project workspace.Project, dir logs.Dir, flags contracts.Flags, answers ...contracts.Event) (*Leader, error) {
+func Resume(project workspace.Project, dir logs.Dir, flags contracts.Flags, dial Dialer, answers ...contracts.Event) (*Leader, error) {
 	journal, run, err := logs.Own(dir)
 	if err != nil {
 		return nil, err
 	}
 	l := &Leader{Run: run, journal: journal, resumed: true}
-	if err := l.sitAgain(project, flags, answers); err != nil {
+	if err := l.sitAgain(project, flags, dial, answers); err != nil {
 		l.Close()
 		return nil, err
 	}
 	return l, nil
 }
 
-func (l *Leader) sitAgain(project workspace.Project, flags contracts.Flags, answers []contracts.Event) error {
+func (l *Leader) sitAgain(project workspace.Project, given contracts.Flags, dial Dialer, answers []contracts.Event) error {
 	if l.Run.Ending != nil && !l.Run.Ending.Resumable() {
 		// A crash may have come between the ending and result.json.
 		return cmp.Or(contracts.Broken(l.Run.WriteResult()), ErrOver)
 	}
 	old := l.Run.Sitting.Flags
-	flags = contracts.Flags{
-		Config: cmp.Or(flags.Config, old.Config), Agent: old.Agent, Checks: cmp.Or(flags.Checks, old.Checks),
-		Budget: cmp.Or(flags.Budget, old.Budget), Timeout: cmp.Or(flags.Timeout, old.Timeout), Jobs: cmp.Or(flags.Jobs, old.Jobs),
+	flags := contracts.Flags{
+		Config: cmp.Or(given.Config, old.Config), Agent: old.Agent, Checks: cmp.Or(given.Checks, old.Checks),
+		Budget: cmp.Or(given.Budget, old.Budget), Timeout: cmp.Or(given.Timeout, old.Timeout), Jobs: cmp.Or(given.Jobs, old.Jobs),
 	}
 	project.Folder = l.Run.Charter.Folder
 	cfg, err := LoadConfig(project, flags)
@@ -50,10 +50,16 @@ func (l *Leader) sitAgain(project workspace.Project, flags contracts.Flags, answ
 		return contracts.Broken(fmt.Errorf("this repository no longer has the run's base, %s", l.Run.Charter.Base.Short()))
 	}
 	l.Setup = newSetup(repo, cfg, l.Run.Charter, flags)
-	if err := l.Preflight(); err != nil {
+	if err := l.connect(dial); err != nil {
 		return err
 	}
 	l.journal.MaskWith(l.masker)
+	if err := l.attach(given, answers); err != nil || l.Attached {
+		return err
+	}
+	if err := l.staffed(); err != nil {
+		return err
+	}
 	return contracts.Broken(l.reopen(answers))
 }
 

@@ -47,6 +47,7 @@ type Seat struct {
 	CLI          contracts.CLI
 	Model        string
 	Subscription bool
+	Queue        string
 	Jobs         int
 	Tokens       int64
 }

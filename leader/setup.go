@@ -3,6 +3,7 @@ package leader
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,6 +23,7 @@ type Setup struct {
 	Config        *config.Config
 	Worker        worker.Setup
 	Sitting       contracts.Sitting
+	cluster       Cluster // nil on this machine
 	masker        *logs.Masker
 	setupCommands func() []contracts.Command // on the base
 }
@@ -50,7 +52,6 @@ func newSetup(repo *workspace.Repo, cfg *config.Config, charter contracts.Charte
 	}
 	s := &Setup{Config: cfg, Worker: worker.Setup{
 		Repo: repo, Charter: charter, Agents: cfg.Agents, Limits: limits, Settings: cfg.Workspace, Protect: cfg.Protect, ConfigDir: cfg.Dir,
-		Copies: repo.Matching(cfg.Workspace.Copy),
 	}}
 	if flags.Timeout != 0 {
 		for name, agent := range cfg.Agents {
@@ -61,15 +62,39 @@ func newSetup(repo *workspace.Repo, cfg *config.Config, charter contracts.Charte
 	s.setupCommands = sync.OnceValue(func() []contracts.Command { return s.Worker.SetupCommands(worker.InCommit(repo, charter.Base)) })
 	s.chooseChecks(flags)
 	s.Sitting = contracts.Sitting{Flags: flags, Limits: limits, Checks: s.Worker.Checks, Billing: s.billing()}
-	if !cfg.Workspace.Fence {
-		s.Sitting.Unfenced = "workspace.fence is false"
-	} else if err := process.ProbeFence(); err != nil {
-		s.Sitting.Unfenced = err.Error()
+	if s.masker, s.Sitting.Unfenced = settle(&s.Worker); charter.Cluster != nil && cfg.Workspace.Fence {
+		s.Sitting.Unfenced = "" // that is for each serving machine to say
 	}
-	s.Worker.Fenced = s.Sitting.Unfenced == ""
-	s.masker = logs.NewMasker(s.Worker.Secrets(), func(value string) bool { return repo.Mentions(charter.Base, value) })
-	s.Worker.Masker = s.masker
 	return s
+}
+
+// settle adds what this machine brings to a worker's set-up: the files to copy, the fence and the secrets.
+func settle(w *worker.Setup) (masker *logs.Masker, unfenced string) {
+	if !w.Settings.Fence {
+		unfenced = "workspace.fence is false"
+	} else if err := process.ProbeFence(); err != nil {
+		unfenced = err.Error()
+	}
+	w.Copies, w.Fenced = w.Repo.Matching(w.Settings.Copy), unfenced == ""
+	repo, base := w.Repo, w.Charter.Base
+	masker = logs.NewMasker(w.Secrets(), func(value string) bool { return repo.Mentions(base, value) })
+	w.Masker = masker
+	return masker, unfenced
+}
+
+// mask gives a copy of value without secrets.
+func mask[T any](masker *logs.Masker, value T) (masked T) {
+	_ = json.Unmarshal([]byte(masker.Mask(string(contracts.JSON(value)))), &masked) // it was JSON a moment ago
+	return masked
+}
+
+// profile is how an agent is billed. On a cluster that is for each machine's own login to say, so the budget applies.
+func (s *Setup) profile(agent contracts.Agent) agents.Profile {
+	profile := agents.ProfileOf(agent)
+	if cluster := s.Worker.Charter.Cluster; cluster != nil {
+		return agents.Profile{Login: "each machine's login", Endpoint: "through " + cluster.Address, CostKnown: profile.CostKnown}
+	}
+	return profile
 }
 
 func (s *Setup) chooseChecks(flags contracts.Flags) {
@@ -93,7 +118,7 @@ func (s *Setup) billing() []contracts.Billing {
 	var bills []contracts.Billing
 	for _, name := range s.Worker.Charter.Agents() {
 		agent := s.Config.Agents[name]
-		profile := agents.ProfileOf(agent)
+		profile := s.profile(agent)
 		bills = append(bills, contracts.Billing{
 			Agent: name, CLI: agent.CLI, Login: profile.Login, Endpoint: profile.Endpoint,
 			Subscription: profile.Subscription, CostKnown: profile.CostKnown || agent.Price != nil,
@@ -109,10 +134,10 @@ func (s *Setup) terms(attended bool) Terms {
 	}
 	for name, agent := range s.Config.Agents {
 		// Another program or another key is another account, whatever the CLI.
-		account := sha256.Sum256(fmt.Append(nil, agent.CLI, agent.Command, agent.Env))
+		account := sha256.Sum256(fmt.Append(nil, agent.CLI, agent.Command, agent.Env, agent.Queue))
 		terms.Seats[name] = Seat{
 			Account: fmt.Sprintf("%x", account[:4]), CLI: agent.CLI, Model: agent.Model,
-			Subscription: agents.ProfileOf(agent).Subscription, Jobs: agent.Jobs, Tokens: agent.Tokens,
+			Subscription: s.profile(agent).Subscription, Queue: agent.Queue, Jobs: agent.Jobs, Tokens: agent.Tokens,
 		}
 	}
 	return terms

@@ -25,7 +25,8 @@ type Request struct {
 	Continue                     string // a run
 	Apply, ReadOnly, Plan, Cache bool
 	// From is where the task came from, for the bindings.
-	From map[string]string
+	From    map[string]string
+	Cluster *contracts.Cluster
 	// Like is another run whose base this one shares.
 	Like  *contracts.Charter
 	Flags contracts.Flags
@@ -39,7 +40,7 @@ func Prepare(project workspace.Project, request Request) (*Setup, error) {
 	}
 	charter := contracts.Charter{
 		Version: contracts.JournalVersion, Task: request.Task, Roster: cfg.Roster(), Folder: project.Folder,
-		Apply: request.Apply, ReadOnly: request.ReadOnly, PausePlan: request.Plan, Cache: request.Cache,
+		Apply: request.Apply, ReadOnly: request.ReadOnly, PausePlan: request.Plan, Cache: request.Cache, Cluster: request.Cluster,
 	}
 	if name, flow, bound := cfg.Bound(request.From); bound && request.Flow == "" {
 		charter.FlowName, charter.Flow = name, flow
@@ -107,8 +108,11 @@ func newRunID(task string) contracts.RunID {
 }
 
 // Start records a new run, and owns it.
-func (s *Setup) Start() (*Leader, error) {
-	if err := s.Preflight(); err != nil {
+func (s *Setup) Start(dial Dialer) (*Leader, error) {
+	if err := s.connect(dial); err != nil {
+		return nil, err
+	}
+	if err := s.staffed(); err != nil {
 		return nil, err
 	}
 	repo, charter := s.Worker.Repo, s.Worker.Charter

@@ -167,19 +167,22 @@ func (w *world) verdict(check contracts.Check) contracts.Verdict {
 }
 
 func (w *world) Git(op contracts.GitOp) (contracts.GitResult, error) {
-	switch {
-	case op.Verb == contracts.Compare:
-		return contracts.GitResult{Files: []string{"code.go", "docs.md"}[:w.lot(3, op.Theirs)]}, nil
-	case slices.Contains(w.history(op.Theirs), op.Ours):
-		return contracts.GitResult{Commit: op.Theirs}, nil
-	case slices.Contains(w.history(op.Ours), op.Theirs):
-		return contracts.GitResult{Commit: op.Ours}, nil
+	if op.Verb == contracts.Compare {
+		return contracts.GitResult{Files: []string{"code.go", "docs.md"}[:w.lot(3, op.Theirs[0].Commit)]}, nil
 	}
-	result := contracts.GitResult{Commit: w.commit("merge", op.Ours, op.Theirs)}
-	if w.conflicted(result.Commit) {
-		result.Files = []string{"code.go"}
-	}
-	return result, nil
+	return op.MergeEach(func(ours contracts.Commit, theirs contracts.Side) (contracts.Commit, []string, error) {
+		switch {
+		case slices.Contains(w.history(theirs.Commit), ours):
+			return theirs.Commit, nil, nil
+		case slices.Contains(w.history(ours), theirs.Commit):
+			return ours, nil, nil
+		}
+		merged := w.commit("merge", ours, theirs.Commit)
+		if w.conflicted(merged) {
+			return merged, []string{"code.go"}, nil
+		}
+		return merged, nil, nil
+	})
 }
 
 func (w *world) conflicted(merge contracts.Commit) bool { return w.suffers(conflict, merge) }

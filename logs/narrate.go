@@ -29,6 +29,11 @@ func (r *Run) Narrate(e contracts.Event) error {
 	return nil
 }
 
+// Append adds text to one of a step's files.
+func (d Dir) Append(step contracts.StepID, name, text string) error {
+	return appendTo(d.File(string(step)+"/"+name), "", text)
+}
+
 func appendTo(path, title, text string) error {
 	file, err := openToAppend(path)
 	if err != nil {

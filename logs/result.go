@@ -142,9 +142,11 @@ func (r *Run) Unbegun() int {
 
 // Relative gives a path among the run's records from the project's root.
 func (r *Run) Relative(path string) string {
-	root := filepath.Dir(filepath.Dir(filepath.Dir(string(r.Dir))))
-	return strings.TrimPrefix(path, strings.TrimSuffix(root, "/")+"/")
+	return strings.TrimPrefix(path, strings.TrimSuffix(r.Root(), "/")+"/")
 }
+
+// Root is the root of the run's project.
+func (r *Run) Root() string { return filepath.Dir(filepath.Dir(filepath.Dir(string(r.Dir)))) }
 
 // Indented gives value as JSON for a file or a terminal.
 func Indented[T any](value T) string {

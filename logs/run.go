@@ -56,7 +56,7 @@ func (r *Run) Apply(e contracts.Event) {
 		r.settle(r.Last)
 	}
 	r.Events, r.Last = e.Seq, e.Time
-	if e.Reply != nil || e.Verdict != nil || e.Git != nil || e.Answer != nil || e.Note != nil || e.Use != nil {
+	if e.Key != "" && (e.Reply != nil || e.Verdict != nil || e.Git != nil || e.Answer != nil || e.Note != nil || e.Use != nil) {
 		r.results[e.Key] = e
 	}
 	switch {

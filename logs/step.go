@@ -36,6 +36,7 @@ type Launch struct {
 	contracts.Launch
 	Key contracts.Key
 	Period
+	Sitting      time.Time // when the sitting that made it began
 	Usage        contracts.Usage
 	Conversation contracts.Conversation
 	// Reply is nil while it runs, and if it was suspended or interrupted.
@@ -59,7 +60,7 @@ func (r *Run) step(id contracts.StepID, at time.Time) *Step {
 }
 
 func (r *Run) applyToStep(e contracts.Event) {
-	quiet := e.Verdict != nil && r.steps[e.Step] == nil || e.Git != nil || e.Cancel != nil || e.Ending != nil ||
+	quiet := e.Verdict != nil && r.steps[e.Step] == nil || e.Git != nil || e.Parcel != nil || e.Cancel != nil || e.Ending != nil ||
 		e.Question != nil && e.Question.Kind == contracts.AskRetry || e.Answer != nil && *e.Answer == ""
 	if e.Step == "" || quiet {
 		return
@@ -96,7 +97,7 @@ func (r *Run) applyToStep(e contracts.Event) {
 }
 
 func (r *Run) launch(s *Step, e contracts.Event) {
-	launch := &Launch{Launch: *e.Launch, Key: e.Key, Period: Period{Began: e.Time}}
+	launch := &Launch{Launch: *e.Launch, Key: e.Key, Sitting: r.Sat, Period: Period{Began: e.Time}}
 	if last := s.Latest(); last != nil && last.Key == e.Key {
 		launch.Conversation = last.Conversation
 	} else if launch.Agent != contracts.Human && !launch.Cached {

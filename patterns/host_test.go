@@ -90,12 +90,13 @@ func (s *script) Check(check contracts.Check) contracts.Verdict {
 }
 
 func (s *script) Git(op contracts.GitOp) contracts.GitResult {
-	ours := strings.Fields(string(op.Ours))
-	merged := union(ours, strings.Fields(string(op.Theirs)))
-	result := contracts.GitResult{Commit: contracts.Commit(strings.Join(merged, " "))}
-	if s.conflicts && result.Commit != op.Ours && result.Commit != op.Theirs {
-		result.Files = []string{"both.txt"}
-	}
+	result, _ := op.MergeEach(func(ours contracts.Commit, theirs contracts.Side) (contracts.Commit, []string, error) {
+		merged := contracts.Commit(strings.Join(union(strings.Fields(string(ours)), strings.Fields(string(theirs.Commit))), " "))
+		if s.conflicts && merged != ours && merged != theirs.Commit {
+			return merged, []string{"both.txt"}, nil
+		}
+		return merged, nil, nil
+	})
 	return result
 }
 

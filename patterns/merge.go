@@ -16,26 +16,33 @@ type part struct {
 // merge brings parts into w, in order. The leader settles conflicts, unless the
 // work has failed already: then nothing more is spent, and what conflicts is left out.
 func (s scope) merge(w Work, parts []part) Work {
-	for _, p := range parts {
-		merged := s.host.Git(contracts.GitOp{Step: s.id, Verb: contracts.Merge, Ours: w.commit, Theirs: p.commit, Message: "Merge " + p.name})
-		switch {
-		case merged.Commit == w.commit:
-		case len(merged.Files) == 0:
-			w = w.at(merged.Commit)
-			w.editor = p.editor
-		case w.failed():
-			s.announce(p.name + " conflicts with the other work, and is not on the branch.")
-		default:
-			w = s.child("integrate").settle(w, p, merged)
+	for len(parts) > 0 {
+		op := contracts.GitOp{Step: s.id, Verb: contracts.Merge, Ours: w.commit}
+		for _, p := range parts {
+			op.Theirs = append(op.Theirs, contracts.Side{Commit: p.commit, Name: p.name})
 		}
-		w = w.absorb(p.Work)
+		merged := s.host.Git(op)
+		for i, commit := range merged.Commits {
+			switch p := parts[i]; {
+			case commit == w.commit:
+			case len(merged.Files) == 0 || i < len(merged.Commits)-1:
+				w = w.at(commit)
+				w.editor = p.editor
+			case w.failed():
+				s.announce(p.name + " conflicts with the other work, and is not on the branch.")
+			default:
+				w = s.child("integrate").settle(w, p, merged)
+			}
+			w = w.absorb(parts[i].Work)
+		}
+		parts = parts[len(merged.Commits):]
 	}
 	return w
 }
 
 func (s scope) settle(w Work, p part, conflict contracts.GitResult) Work {
 	s.revising = true // keeping one side of a deleted file changes nothing
-	call := s.integration(Work{commit: conflict.Commit})
+	call := s.integration(Work{commit: conflict.Last()})
 	if s.leaderReads() {
 		// Whatever a reader settled would be thrown away, and the part with it.
 		call.Agent, call.Access = p.editor.Agent, p.editor.Access

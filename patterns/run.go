@@ -97,7 +97,7 @@ func (s scope) holds(source string, w Work) bool {
 }
 
 func (s scope) changed(from, to contracts.Commit) []string {
-	return s.host.Git(contracts.GitOp{Step: s.id, Verb: contracts.Compare, Ours: from, Theirs: to}).Files
+	return s.host.Git(contracts.GitOp{Step: s.id, Verb: contracts.Compare, Ours: from, Theirs: []contracts.Side{{Commit: to}}}).Files
 }
 
 // agent is one call.

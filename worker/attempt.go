@@ -20,13 +20,25 @@ type Job struct {
 	Call   contracts.Call
 	Number int // of the attempt, in its step
 	// Relaunch says that the attempt was suspended or interrupted, and goes on from the files it left.
-	Relaunch  bool
+	Relaunch bool
+	// Allowance and Tokens, if set, are what is left of the limits.
 	Allowance *float64
+	Tokens    int64
 	BaseFault *contracts.CheckRun
 	// Cached asks for an earlier result, and no launch. The report is Suspended if there is none.
 	Cached bool
 	// Said is a person's answer, when the agent is the human.
 	Said *string
+}
+
+// Spends reports whether a launch that has used so much is past what it was allowed.
+func (j Job) Spends(usage contracts.Usage) bool {
+	return j.Allowance != nil && usage.Dollars() >= *j.Allowance || j.Tokens > 0 && usage.Tokens() >= j.Tokens
+}
+
+// Ref is where an attempt's files are saved.
+func (s Setup) Ref(job Job) workspace.Ref {
+	return workspace.RunRef(s.Charter.Run, fmt.Sprintf("%s.%d", job.Call.Step, job.Number))
 }
 
 // Report is how a launch ended.
@@ -56,7 +68,7 @@ type attempt struct {
 func (w *Worker) Attempt(ctx context.Context, job Job, sink Sink) (report Report, err error) {
 	a := &attempt{
 		Worker: w, Job: job, agent: w.Agents[job.Call.Agent], sink: sink, marker: process.NewMarker(),
-		ref: workspace.RunRef(w.Charter.Run, fmt.Sprintf("%s.%d", job.Call.Step, job.Number)),
+		ref: w.Ref(job),
 	}
 	defer func() {
 		var keptFor contracts.StepID

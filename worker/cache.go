@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"convene/contracts"
-	"convene/worker/workspace"
 )
 
 // Fingerprint sums up what a call's result depends on. Commits are set apart, since only their files matter, and those take git to tell.
@@ -55,5 +54,5 @@ func (w *Worker) Reuse(job Job, earlier []contracts.Reply) (reply contracts.Repl
 	if reply.Commit, err = w.Repo.Revert(old.Commit, nil, a.message(Report{Reply: reply}), job.Call.Input); err != nil {
 		return reply, false, nil // git has collected it
 	}
-	return reply, true, w.Repo.Keep(workspace.RunRef(w.Charter.Run, fmt.Sprintf("%s.%d", job.Call.Step, job.Number)), reply.Commit)
+	return reply, true, w.Repo.Keep(w.Ref(job), reply.Commit)
 }

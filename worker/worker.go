@@ -105,14 +105,16 @@ func (w *Worker) Close() {
 // Git does a pattern's git work.
 func (w *Worker) Git(op contracts.GitOp) (contracts.GitResult, error) {
 	if op.Verb == contracts.Compare {
-		deltas, err := w.Repo.Compare(op.Ours, op.Theirs)
+		deltas, err := w.Repo.Compare(op.Ours, op.Theirs[0].Commit)
 		return contracts.GitResult{Files: deltas.Paths()}, err
 	}
-	merged, conflicts, err := w.Repo.Merge(op.Ours, op.Theirs, contracts.Inert(op.Message))
-	if err == nil && merged != op.Ours && merged != op.Theirs {
-		err = w.Repo.Keep(workspace.RunRef(w.Charter.Run, "merge-"+merged.Short()), merged)
+	result, err := op.MergeEach(func(ours contracts.Commit, theirs contracts.Side) (contracts.Commit, []string, error) {
+		return w.Repo.Merge(ours, theirs.Commit, "Merge "+contracts.Inert(theirs.Name))
+	})
+	if err == nil && result.Last() != op.Ours {
+		err = w.Repo.Keep(workspace.RunRef(w.Charter.Run, "merge-"+result.Last().Short()), result.Last())
 	}
-	return contracts.GitResult{Commit: merged, Files: conflicts}, err
+	return result, err
 }
 
 func (w *Worker) holdsSecret(path string) bool {

@@ -76,6 +76,11 @@ func (s *Screen) Closing(run *logs.Run, hints Hints, applied bool) {
 		s.Say("Finished work is saved. Put that right, and go on.")
 		s.Next(hints.Named(run, "resume"))
 	default:
+		if run.Ending == nil && run.Charter.Cluster != nil {
+			s.Say("Out of touch after " + spent + ". The run goes on in its cluster.")
+			s.Next(hints.Named(run, "resume") + " to attach again")
+			return
+		}
 		outcome := string(run.Outcome())
 		s.line(s.warn.Render(strings.ToUpper(outcome[:1])+outcome[1:]) + " after " + spent + ". No finished work is lost.")
 		s.Next(hints.Named(run, "resume"))

@@ -41,6 +41,7 @@ func agentKeys(a *draft) []key {
 		bind("capabilities", &a.Capabilities, capabilities, "Words that the needs of an agent: auto step may ask for."),
 		bind("weight", &a.Weight, agentWeight, "Among agents that fit equally, the greatest weight is chosen. Default: 1."),
 		bind("tools", &a.Tools, listOf(toolName), "All the team tools that the agent may call: progress, send, spawn, state, or your own."),
+		bind("queue", &a.Queue, filled, "Under --temporal: its calls go to the machines that serve this queue. Default: default."),
 		bind("memory", &a.Memory, boolean, "Whether the agent keeps lessons from run to run."),
 	}
 }

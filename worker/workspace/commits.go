@@ -86,6 +86,29 @@ func (r *Repo) Read(commit contracts.Commit, path string) string {
 	return content
 }
 
+// ReadAll gives those of the named files that each commit has.
+func (r *Repo) ReadAll(commits []contracts.Commit, names []string) (map[contracts.Commit]map[string]string, error) {
+	var asked strings.Builder
+	for _, commit := range commits {
+		for _, name := range names {
+			fmt.Fprintf(&asked, "%s:%s\n", commit, name)
+		}
+	}
+	out, err := r.store.feed(asked.String(), "cat-file", "--batch=%(objectsize)")
+	files := map[contracts.Commit]map[string]string{}
+	for _, commit := range commits {
+		files[commit] = map[string]string{}
+		for _, name := range names {
+			var header string
+			header, out, _ = strings.Cut(out, "\n")
+			if size, missing := strconv.Atoi(header); missing == nil && size <= len(out) {
+				files[commit][name], out = out[:size], strings.TrimPrefix(out[size:], "\n")
+			}
+		}
+	}
+	return files, err
+}
+
 // Mentions reports whether any file of a commit holds text.
 func (r *Repo) Mentions(commit contracts.Commit, text string) bool {
 	_, err := r.store.feed(text, "grep", "-q", "-F", "-f", "-", string(commit))
@@ -103,6 +126,9 @@ func (r *Repo) commit(tree, message string, parents ...contracts.Commit) (contra
 
 // Merge merges two commits, and lists the files that it had to leave with conflicts.
 func (r *Repo) Merge(ours, theirs contracts.Commit, message string) (contracts.Commit, []string, error) {
+	if ours == theirs {
+		return ours, nil, nil
+	}
 	switch base, err := r.store.run("merge-base", string(ours), string(theirs)); {
 	case err != nil:
 		return "", nil, err

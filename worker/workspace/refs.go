@@ -30,6 +30,16 @@ func (r *Repo) Keep(ref Ref, commit contracts.Commit) error {
 	return r.user.withConfig("core.logAllRefUpdates=false").do("update-ref", string(ref), string(commit))
 }
 
+// KeepAll puts each commit under its ref, at one go.
+func (r *Repo) KeepAll(commits map[Ref]contracts.Commit) error {
+	var updates strings.Builder
+	for ref, commit := range commits {
+		fmt.Fprintf(&updates, "update %s\x00%s\x00\x00", ref, commit)
+	}
+	_, err := r.user.withConfig("core.logAllRefUpdates=false").feed(updates.String(), "update-ref", "-z", "--stdin")
+	return err
+}
+
 // Resolve gives the commit that name stands for.
 func (r *Repo) Resolve(name string) (contracts.Commit, bool) {
 	commit, err := r.user.run("rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
