@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [agents, chaos, openclaw]
+  build-tags: [agents, chaos, cluster, openclaw]
 
 issues:
   max-issues-per-linter: 0
@@ -66,6 +66,11 @@ linters:
           list-mode: lax
           deny:
             - { pkg: convene/cmd, desc: cmd imports leader and not the reverse }
+        temporal:
+          files: [$all, "!${base-path}/leader/temporal/**"]
+          list-mode: lax
+          deny:
+            - { pkg: go.temporal.io, desc: only leader/temporal imports the SDK }
         test-support:
           files: [$all, "!$test", "!${base-path}/internal/**"]
           list-mode: lax

@@ -21,8 +21,8 @@ lint: $(LINTER_STAMP)
 
 vet:
 	go vet ./...
-	go vet -tags agents,chaos,openclaw ./...
-	GOOS=darwin go vet -tags agents,chaos,openclaw ./...
+	go vet -tags agents,chaos,cluster,openclaw ./...
+	GOOS=darwin go vet -tags agents,chaos,cluster,openclaw ./...
 
 # Kills real runs at random moments, and resumes them. CHAOS_KILLS (1000) and CHAOS_SEED (1) override.
 chaos:
@@ -51,4 +51,4 @@ $(AGENTS_STAMP):
 	rm -f .cache/agents/.installed-*
 	touch $@
 
-include make/openclaw.mk
+include make/cluster.mk make/openclaw.mk
