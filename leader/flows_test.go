@@ -57,7 +57,7 @@ func endsHonestly(t *rapid.T, tr *trial, w *world) {
 func requireChecked(t *rapid.T, tr *trial, w *world, commit contracts.Commit) {
 	history, checked := w.history(commit), false
 	for _, e := range tr.events {
-		if e.Git != nil && e.Git.Files != nil && slices.Contains(history, e.Git.Last()) {
+		if e.Git != nil && e.Git.Files != nil && e.Git.Commits != nil && slices.Contains(history, e.Git.Last()) {
 			t.Fatalf("done with the conflicts of %s", e.Key)
 		}
 		if v := e.Verdict; v != nil && v.Commit == commit && v.Kind == contracts.ProjectCheck {
