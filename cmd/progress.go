@@ -4,8 +4,9 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"strings"
+	"regexp"
 	"syscall"
+	"time"
 
 	"convene/cmd/view"
 	"convene/contracts"
@@ -76,13 +77,12 @@ func (f *follower) catchUp() error {
 	})
 }
 
+// oneKey parts what one read brings, which is several keys when one is held down.
+var oneKey = regexp.MustCompile(`(?s)\x1b(\[[0-?]*|O)[@-~]|.`)
+
 // press reports false to quit. In the live view, the terminal sends no signals of its own.
 func (f *follower) press(typed string) bool {
-	keys := []string{typed}
-	if !strings.HasPrefix(typed, "\x1b") {
-		keys = strings.Split(typed, "")
-	}
-	for _, key := range keys {
+	for _, key := range oneKey.FindAllString(typed, -1) {
 		switch {
 		case f.live.Key(f.reader.Run, key):
 		case f.onlooker && (key == "q" || key == "\x03"):
@@ -90,9 +90,21 @@ func (f *follower) press(typed string) bool {
 		case key == "\x03":
 			_ = syscall.Kill(os.Getpid(), syscall.SIGINT)
 		case key == "\x1a":
-			f.screen.Restore()
-			_ = syscall.Kill(os.Getpid(), syscall.SIGTSTP)
+			f.suspend()
 		}
 	}
 	return true
+}
+
+// suspend stops the whole job, as the terminal would. The stop takes a moment, in which nothing may be drawn.
+func (f *follower) suspend() {
+	continued := make(chan os.Signal, 1)
+	signal.Notify(continued, syscall.SIGCONT)
+	defer signal.Stop(continued)
+	f.screen.Restore()
+	_ = syscall.Kill(0, syscall.SIGTSTP)
+	select {
+	case <-continued:
+	case <-time.After(time.Second): // a job with no shell above it is never stopped
+	}
 }

@@ -2,6 +2,10 @@ package cmd
 
 import (
 	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 
 	"convene/cmd/view"
 	"convene/contracts"
@@ -25,6 +29,7 @@ func (k *keyboard) listen() {
 	go func() {
 		defer close(typed)
 		for buffer := make([]byte, 4<<10); ; {
+			k.await()
 			n, err := k.in.Read(buffer)
 			if err != nil {
 				return
@@ -32,6 +37,17 @@ func (k *keyboard) listen() {
 			typed <- string(buffer[:n])
 		}
 	}()
+}
+
+// await returns once a read would neither block nor stop a job that has been sent to the background since.
+func (k *keyboard) await() {
+	for fd := int(k.in.Fd()); term.IsTerminal(fd); time.Sleep(100 * time.Millisecond) {
+		var readable unix.FdSet
+		readable.Set(fd)
+		if _, err := unix.Select(fd+1, &readable, nil, nil, nil); err == nil && view.InForeground(k.in) {
+			return
+		}
+	}
 }
 
 func (k *keyboard) end() { k.typed, k.ended = nil, true }

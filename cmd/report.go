@@ -55,7 +55,7 @@ func (a *app) reportCommand() *cobra.Command {
 
 func chooseFormat(name, file string) (report.Format, error) {
 	if name == "" {
-		name = map[string]string{".html": "html", ".xml": "junit", ".sarif": "sarif"}[filepath.Ext(file)]
+		name = map[string]string{".html": "html", ".htm": "html", ".xml": "junit", ".sarif": "sarif"}[strings.ToLower(filepath.Ext(file))]
 	}
 	if name = strings.ToLower(name); name == "" || name == "markdown" {
 		name = "md"

@@ -40,7 +40,7 @@ func (s *Screen) size() (width, height int) {
 }
 
 // draw paints the whole of the alternate screen, so that a resize leaves nothing behind.
-func (s *Screen) draw(in *os.File, lines []string, width, height int) {
+func (s *Screen) draw(in *os.File, lines []string, width int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var frame strings.Builder
@@ -52,11 +52,8 @@ func (s *Screen) draw(in *os.File, lines []string, width, height int) {
 		}
 		_, _ = s.file.WriteString(ansi.SetModeAltScreenSaveCursor + ansi.HideCursor)
 	}
-	for row := range height {
-		frame.WriteString(ansi.CursorPosition(1, row+1) + ansi.EraseEntireLine)
-		if row < len(lines) {
-			frame.WriteString(ansi.Truncate(lines[row], width, "…"))
-		}
+	for row, line := range lines {
+		frame.WriteString(ansi.CursorPosition(1, row+1) + ansi.EraseEntireLine + line)
 	}
 	if sized := fmt.Sprint(width, frame.String()); sized != s.console.frame {
 		s.console.frame = sized

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -28,7 +27,7 @@ type Live struct {
 // Draw shows the run as it stands.
 func (l *Live) Draw(run *logs.Run) {
 	width, height := l.size()
-	l.draw(l.In, l.Frame(run, width, height), width, height)
+	l.draw(l.In, l.Frame(run, width, height), width)
 }
 
 // Key takes one key, and reports whether it meant anything.
@@ -42,6 +41,9 @@ func (l *Live) Key(run *logs.Run, key string) bool {
 		l.reading = !l.reading
 	case l.reading && (key == "\x1b" || key == "q"):
 		l.reading = false
+	case key == "\x1b":
+		l.chosen = ""
+		return true
 	case key == "\x1b[A", key == "\x1bOA", key == "k":
 		at = max(at-1, 0)
 	case key == "\x1b[B", key == "\x1bOB", key == "j":
@@ -66,30 +68,30 @@ func (l *Live) current(steps []*logs.Step) *logs.Step {
 	return steps[i]
 }
 
-// Frame lays the view out in at most so many rows.
+// Frame lays the view out in exactly so many rows, none wider than width.
 func (l *Live) Frame(run *logs.Run, width, height int) []string {
 	steps := inTreeOrder(run)
-	current, room := l.current(steps), max(height-4, 1)
-	lines := []string{l.title(run), l.gauge(run, steps), l.news(run)}
+	current := l.current(steps)
+	head := []string{l.title(run), l.gauge(run, steps), l.news(run)}
 	keys := dotted("↑↓ choose", "enter follow its log", l.Quit)
+	room := max(height-len(head)-1, 1)
+	var body []string
 	if l.reading && current != nil {
-		lines[2], keys = l.liveRow(run, current, string(current.ID), len(current.ID), width, true), dotted("↑↓ choose", "enter back", l.Quit)
-		lines = append(lines, logTail(run.Dir.AgentLog(current.ID), width, room)...)
+		head[2], keys = l.rows(run, []*logs.Step{current}, current, width)[0], dotted("↑↓ choose", "enter back", l.Quit)
+		body = logTail(run.Dir.AgentLog(current.ID), width, room)
 	} else {
-		shown := mostTelling(steps, current, room)
-		names := 0
-		for _, step := range shown {
-			names = max(names, ansi.StringWidth(treeName(step)))
-		}
-		for _, step := range shown {
-			lines = append(lines, l.liveRow(run, step, treeName(step), min(names, width/3), width, step == current))
-		}
-		if hidden := len(steps) - len(shown); hidden > 0 {
+		body = l.rows(run, mostTelling(steps, current, room), current, width)
+		if hidden := len(steps) - len(body); hidden > 0 {
 			keys = dotted(fmt.Sprintf("%d more", hidden), keys)
 		}
 	}
-	lines = append(lines, make([]string, max(height-1-len(lines), 0))...)
-	return append(lines, l.faint.Render(keys))
+	// A terminal that is too low for all of it loses the head first.
+	lines := slices.Concat(head, body, make([]string, room-len(body)), []string{l.faint.Render(keys)})
+	lines = lines[min(len(lines)-height, len(head)):][:height]
+	for i, line := range lines {
+		lines[i] = ansi.Truncate(line, width, "…")
+	}
+	return lines
 }
 
 // news is the latest note that belongs to no step, or progress note of an agent's.
@@ -113,57 +115,11 @@ func (l *Live) gauge(run *logs.Run, steps []*logs.Step) string {
 	total := len(steps) + run.Unbegun()
 	filled := size * over / max(total, 1)
 	spent := run.Usage.Price()
-	if limit := strings.TrimPrefix(budget(run.Sitting), "budget "); run.Usage.Cost != nil && strings.HasPrefix(limit, "$") {
+	if limit, set := strings.CutPrefix(budget(run.Sitting), "budget "); set && run.Usage.Cost != nil {
 		spent += " of " + limit
 	}
 	return l.good.Render(strings.Repeat("█", filled)) + l.faint.Render(strings.Repeat("░", size-filled)) + " " +
 		dotted(fmt.Sprintf("%d/%d steps", over, total), contracts.Clock(run.Duration()), spent, fmt.Sprintf("%d/%d calls", run.Usage.Calls, run.Sitting.Limits.Calls))
-}
-
-func (l *Live) liveRow(run *logs.Run, step *logs.Step, name string, names, width int, current bool) string {
-	const figures = 16
-	pointer, plain := " ", strings.TrimLeft(name, " ")
-	indent := name[:min(len(name)-len(plain), names/2)]
-	label := cell(plain, names-len(indent))
-	if current {
-		pointer, label = ">", l.strong.Render(label)
-	}
-	clock := ""
-	if !step.Began.IsZero() && step.Status != contracts.StepSkipped {
-		clock = contracts.Clock(step.Duration(run.Now()))
-	}
-	return fmt.Sprintf("%s%s %s%s %s%s", pointer, l.mark(run.StatusOf(step)), indent, label,
-		cell(gist(step), max(width-names-figures-4, 0)), l.faint.Render(fmt.Sprintf("%8s%8s", clock, step.Usage().Money())))
-}
-
-// mostTelling picks the steps that fit: the current one, those at work or in trouble, and then the nearest to the current.
-func mostTelling(steps []*logs.Step, current *logs.Step, room int) []*logs.Step {
-	if len(steps) <= room {
-		return steps
-	}
-	at := slices.Index(steps, current)
-	rank := func(i int) int {
-		distance := max(i-at, at-i)
-		switch step := steps[i]; {
-		case current.ID.Within(step.ID):
-			return 0
-		case step.Status == contracts.StepRunning || step.Status == contracts.StepWaiting:
-			return distance
-		case step.Status == contracts.StepFailed:
-			return len(steps) + distance
-		}
-		return 2*len(steps) + distance
-	}
-	order := make([]int, len(steps))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b, a)) })
-	var shown []*logs.Step
-	for _, i := range slices.Sorted(slices.Values(order[:room])) {
-		shown = append(shown, steps[i])
-	}
-	return shown
 }
 
 // logTail is the end of a log, wrapped.
@@ -177,6 +133,6 @@ func logTail(path string, width, rows int) []string {
 	from := max(size-int64(4*width*rows), 0)
 	end, _ := io.ReadAll(io.NewSectionReader(file, from, size-from))
 	text := strings.ReplaceAll(contracts.Defused(strings.TrimRight(string(end), "\n")), "\t", "    ")
-	lines := strings.Split(ansi.Hardwrap(text, width, true), "\n")
+	lines := strings.Split(ansi.Wrap(text, width, ""), "\n")
 	return lines[max(len(lines)-rows, 0):]
 }
