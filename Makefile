@@ -21,8 +21,8 @@ lint: $(LINTER_STAMP)
 
 vet:
 	go vet ./...
-	go vet -tags agents,chaos,cluster,openclaw ./...
-	GOOS=darwin go vet -tags agents,chaos,cluster,openclaw ./...
+	go vet -tags agents,bench,chaos,cluster,dist,openclaw ./...
+	GOOS=darwin go vet -tags agents,bench,chaos,cluster,dist,openclaw ./...
 
 # Kills real runs at random moments, and resumes them. CHAOS_KILLS (1000) and CHAOS_SEED (1) override.
 chaos:
@@ -51,4 +51,4 @@ $(AGENTS_STAMP):
 	rm -f .cache/agents/.installed-*
 	touch $@
 
-include make/cluster.mk make/openclaw.mk
+include make/bench.mk make/cluster.mk make/openclaw.mk make/release.mk
