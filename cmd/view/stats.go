@@ -25,14 +25,14 @@ func (s *Screen) Stats(stats report.Stats) {
 }
 
 func (s *Screen) figures(title, unit string, groups []report.Group) {
-	rows := [][]string{{title, unit, "SUCCESS", "TIME", "COST", "RETRIES", "BRIEF", "TOKENS IN", "TREND"}}
+	rows := [][]string{{title, unit, "SUCCESS", "TIME", "COST", "RETRIES", "BRIEF", "TOKENS IN", ""}}
 	for _, g := range groups {
 		cost, trend := "unknown", ""
 		if g.MeanCost != nil {
 			cost = contracts.Dollars(*g.MeanCost)
 		}
 		if g.Earlier.Count > 0 {
-			trend = percent(g.Earlier.SuccessRate) + " → " + percent(g.Recent.SuccessRate)
+			rows[0][len(rows[0])-1], trend = "TREND", percent(g.Earlier.SuccessRate)+" → "+percent(g.Recent.SuccessRate)
 		}
 		rows = append(rows, []string{
 			g.Name, fmt.Sprint(g.Count), percent(g.SuccessRate), contracts.Clock(time.Duration(g.MeanDurationMS) * time.Millisecond), cost,

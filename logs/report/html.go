@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	_ "embed"
+	"fmt"
 	"html/template"
 	"io"
 	"os"
@@ -32,38 +33,58 @@ type page struct {
 	R       logs.Result
 	Verdict string
 	Style   template.CSS
+	Ticks   []time.Duration
 	Lanes   []lane
 	Agents  []spender
-	Notes   []contracts.Event // plans, findings and decisions
-	Patch   []patchLine
+	// Plans, Rounds and Decisions are the notes that hold one.
+	Plans, Rounds, Decisions []contracts.Event
+	Files                    []patchFile
+	// NoDiff says why the diff cannot be had, as when git no longer has the commits.
+	NoDiff error
 }
 
 type spender struct {
 	Name  contracts.AgentName
 	Usage contracts.Usage
 	Time  time.Duration
+	Share float64 // of the run's cost, in percent
 }
-
-type patchLine struct{ Class, Text string }
 
 // HTML writes one page that needs no script and no network.
 func HTML(w io.Writer, s Subject) error {
 	diff, err := s.Diff()
-	if err != nil {
-		return err
+	p := page{
+		Subject: s, R: s.Result(), Style: template.CSS(pageStyle),
+		Ticks: ticks(s.Duration()), Lanes: timeline(s.Run), Agents: spenders(s.Run), Files: patchFiles(diff), NoDiff: err,
 	}
-	p := page{Subject: s, R: s.Result(), Style: template.CSS(pageStyle), Lanes: timeline(s.Run), Agents: spenders(s.Run), Patch: patchLines(diff)}
 	p.Verdict = verdict(p.R, changed(s.Run))
 	for _, e := range s.Notes {
-		if note := e.Note; note.Plan != nil && len(note.Plan.Tasks) > 0 || note.Round > 0 || note.Decision != nil {
-			p.Notes = append(p.Notes, e)
+		switch note := e.Note; {
+		case note.Plan != nil && len(note.Plan.Tasks) > 0:
+			p.Plans = append(p.Plans, e)
+		case note.Round > 0:
+			p.Rounds = append(p.Rounds, e)
+		case note.Decision != nil:
+			p.Decisions = append(p.Decisions, e)
 		}
 	}
-	t, err := template.New("").Funcs(template.FuncMap{"text": contracts.Defused, "clock": contracts.Clock, "line": contracts.FirstLine}).Parse(pageSource)
+	t, err := template.New("").Funcs(template.FuncMap{"text": contracts.Defused, "line": headline, "clock": contracts.Clock, "grouped": grouped}).Parse(pageSource)
 	if err != nil {
 		return err
 	}
 	return t.Execute(w, p)
+}
+
+func headline(text string) string {
+	return contracts.Defused(contracts.Clip(contracts.FirstLine(text), 160))
+}
+
+// grouped gives 96,400.
+func grouped(n int64) string {
+	if n < 1000 {
+		return fmt.Sprint(n)
+	}
+	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
 }
 
 func spenders(run *logs.Run) []spender {
@@ -74,23 +95,13 @@ func spenders(run *logs.Run) []spender {
 			if i < 0 {
 				i, all = len(all), append(all, spender{Name: launch.Agent})
 			}
-			all[i].Usage, all[i].Time = all[i].Usage.Plus(launch.Usage), all[i].Time+launch.Duration(run.Now())
+			s := &all[i]
+			s.Usage, s.Time = s.Usage.Plus(launch.Usage), s.Time+launch.Duration(run.Now())
+			s.Share = 100 * s.Usage.Dollars() / cmp.Or(run.Usage.Dollars(), 1)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b spender) int { return cmp.Compare(b.Usage.Dollars(), a.Usage.Dollars()) })
+	slices.SortStableFunc(all, func(a, b spender) int { return cmp.Compare(b.Share, a.Share) })
 	return all
-}
-
-func patchLines(diff string) (lines []patchLine) {
-	classes := map[byte]string{'+': "add", '-': "del", '@': "hunk", 'd': "file"}
-	for line := range strings.Lines(contracts.Clip(diff, maxDiff)) {
-		if n, class := len(lines), classes[line[0]]; n > 0 && lines[n-1].Class == class && len(lines[n-1].Text) < 4<<10 {
-			lines[n-1].Text += line
-		} else {
-			lines = append(lines, patchLine{class, line})
-		}
-	}
-	return lines
 }
 
 // passage is a heading or label of an agent log, and the text under it.

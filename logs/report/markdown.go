@@ -22,12 +22,12 @@ func Markdown(w io.Writer, s Subject) error {
 	}
 	page.WriteString(strings.Join(facts, " · ") + "\n")
 	if r.Summary != "" {
-		page.WriteString("\n" + contracts.Quote(contracts.Defused(contracts.Clip(r.Summary, 8000))) + "\n")
+		page.WriteString("\n" + contracts.Quote(contracts.Defused(contracts.Clip(r.Summary, 6000))) + "\n")
 	}
 	if len(r.Checks) > 0 {
 		page.WriteString("\n### Checks\n\n")
 	}
-	for _, check := range r.Checks[:min(len(r.Checks), mostRows)] {
+	for _, check := range r.Checks[:min(len(r.Checks), mostRows/2)] {
 		fmt.Fprintf(&page, "- %s: %s\n", check.Status, inline(check.Command, 120))
 	}
 	if len(r.Findings) > 0 {
@@ -51,9 +51,17 @@ func Markdown(w io.Writer, s Subject) error {
 
 var markup = regexp.MustCompile("[\\\\`*_\\[\\]|~$]")
 
-// inline sets text on one line so that it makes no markup, link, mention or reference.
+// joiner is invisible, and no part of a name or an address.
+const joiner = "&#8288;"
+
+var entities = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@"+joiner, "#", "#"+joiner, "://", ":"+joiner+"//", "www.", "www"+joiner+".")
+
+// inline sets text on one line so that it makes no markup, link, mention or reference. Its escapes may at most double size.
 func inline(text string, size int) string {
-	text = markup.ReplaceAllString(strings.Join(strings.Fields(contracts.Defused(contracts.Clip(text, size))), " "), `\$0`)
-	const joiner = "&#8288;" // invisible, and no part of a name or an address
-	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@"+joiner, "#", "#"+joiner, "://", ":"+joiner+"//", "www.", "www"+joiner+".").Replace(text)
+	for kept := size; ; kept /= 2 {
+		line := strings.Join(strings.Fields(contracts.Defused(contracts.Clip(text, kept))), " ")
+		if line = entities.Replace(markup.ReplaceAllString(line, `\$0`)); len(line) <= 2*size {
+			return line
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -51,6 +52,11 @@ func timeline(run *logs.Run) []lane {
 	return lanes
 }
 
+// ticks are the times at the start of each quarter of the timeline.
+func ticks(whole time.Duration) []time.Duration {
+	return []time.Duration{0, whole / 4, whole / 2, whole * 3 / 4}
+}
+
 func newBar(run *logs.Run, period logs.Period, title string, failed bool) *bar {
 	from, took := run.Offset(period.Began), period.Duration(run.Now())
 	whole := float64(max(run.Duration(), 1))
@@ -62,7 +68,7 @@ func newBar(run *logs.Run, period logs.Period, title string, failed bool) *bar {
 
 // markCritical walks back from the last bar to end, each time to the bar that ended last before it began: the one that it waited for.
 func markCritical(bars []*bar) {
-	slices.SortStableFunc(bars, func(a, b *bar) int { return int(b.to - a.to) })
+	slices.SortStableFunc(bars, func(a, b *bar) int { return cmp.Compare(b.to, a.to) })
 	var next *bar
 	for _, b := range bars {
 		if next == nil || b.to <= next.from {
