@@ -1,5 +1,5 @@
 LINTER_VERSION := v2.15.0
-AGENT_PACKAGES := @anthropic-ai/claude-code@2.1.328 @openai/codex@0.169.0 @google/gemini-cli@0.61.0 opencode-ai@1.18.33
+AGENT_PACKAGES := @anthropic-ai/claude-code@2.1.328 @openai/codex@0.169.0 @google/gemini-cli@0.61.0 opencode-ai@1.18.33 @modelcontextprotocol/inspector-cli@1.0.5
 
 # Further flags for go test, such as -race or -run.
 GOTESTFLAGS ?=
@@ -21,8 +21,8 @@ lint: $(LINTER_STAMP)
 
 vet:
 	go vet ./...
-	go vet -tags agents,bench,chaos,cluster,dist,openclaw ./...
-	GOOS=darwin go vet -tags agents,bench,chaos,cluster,dist,openclaw ./...
+	go vet -tags agents,bench,chaos,cluster,dist,openclaw,reports ./...
+	GOOS=darwin go vet -tags agents,bench,chaos,cluster,dist,openclaw,reports ./...
 
 # Kills real runs at random moments, and resumes them. CHAOS_KILLS (1000) and CHAOS_SEED (1) override.
 chaos:
@@ -51,4 +51,4 @@ $(AGENTS_STAMP):
 	rm -f .cache/agents/.installed-*
 	touch $@
 
-include make/bench.mk make/cluster.mk make/openclaw.mk make/release.mk
+include make/bench.mk make/cluster.mk make/docs.mk make/openclaw.mk make/release.mk
