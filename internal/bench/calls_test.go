@@ -51,7 +51,7 @@ func TestScale(t *testing.T) {
 				if calls := p.result().Usage.Calls; calls != links+1 {
 					t.Fatalf("%d links and a checkpoint made %d calls", links, calls)
 				}
-				return p.convene(paused, "status")
+				return p.convene(0, "status")
 			},
 		}
 	}
