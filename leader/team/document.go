@@ -4,8 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 
 	"gopkg.in/yaml.v3"
 
@@ -20,7 +24,7 @@ type document struct {
 	revision int
 }
 
-var revisionLine = regexp.MustCompile(`(?m)^# revision (\d+):.*\n`)
+var revisionLine = regexp.MustCompile(`(?m)^# revision (\d+):.*\n?`)
 
 // parse gives nil for content that is not a map.
 func parse(content []byte) *document {
@@ -50,6 +54,8 @@ func (d *document) orEmpty() *document {
 	}
 	return &document{root: &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}}
 }
+
+func (d *document) blank() bool { return d.preamble == "" && len(d.root.Content[0].Content) == 0 }
 
 // find gives a key's value. If a person has written the key twice, the last counts.
 func (d *document) find(key string) *yaml.Node {
@@ -90,19 +96,51 @@ func asJSON(node *yaml.Node) string {
 
 func (d *document) set(key, value string) {
 	var decoded any
-	var node, name yaml.Node
-	// JSON is YAML, and whatever was decoded can be encoded.
-	_, _, _ = yaml.Unmarshal([]byte(value), &decoded), node.Encode(&decoded), name.Encode(key)
-	old := d.find(key)
+	decoder := json.NewDecoder(strings.NewReader(value))
+	if decoder.UseNumber(); decoder.Decode(&decoded) != nil {
+		decoded = value // masking has broken it
+	}
+	node, old := nodeOf(decoded), d.find(key)
 	if old == nil {
-		d.root.Content[0].Content = append(d.root.Content[0].Content, &name, &node)
+		d.root.Content[0].Content = append(d.root.Content[0].Content, nodeOf(key), node)
 		return
 	}
 	node.Anchor, node.HeadComment, node.FootComment = old.Anchor, old.HeadComment, old.FootComment
 	if node.LineComment = old.LineComment; node.LineComment != "" && node.Kind != yaml.ScalarNode {
 		node.Style = yaml.FlowStyle // a block has no line for the comment
 	}
-	*old = node
+	*old = *node
+}
+
+// nodeOf takes decoded JSON. The YAML parser cannot read all JSON, nor every block of text that its own encoder writes.
+func nodeOf(value any) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.ScalarNode}
+	switch value := value.(type) {
+	case map[string]any:
+		node.Kind = yaml.MappingNode
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			node.Content = append(node.Content, nodeOf(key), nodeOf(value[key]))
+		}
+	case []any:
+		node.Kind = yaml.SequenceNode
+		for _, item := range value {
+			node.Content = append(node.Content, nodeOf(item))
+		}
+	case string:
+		if node.Tag, node.Value = "!!str", value; value == "<<" || strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsPrint(r) }) {
+			node.Style = yaml.DoubleQuotedStyle
+		}
+	default:
+		node.Value = string(contracts.JSON(value))
+	}
+	return node
+}
+
+// takes reports whether the file could still be read with key set. It may grow too large, or lose an anchor that is in use.
+func (d *document) takes(key, value string) bool {
+	trial := parse(d.bytes()).orEmpty()
+	trial.set(key, value)
+	return parse(trial.bytes()) != nil
 }
 
 func (d *document) bytes() []byte {

@@ -2,6 +2,7 @@ package team
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -63,6 +64,9 @@ func (s *State) Get(key string) (value string, err error) {
 // Set gives a key a value.
 func (s *State) Set(key string, value json.RawMessage) error {
 	return s.change(func(doc *document, log *updateLog) error {
+		if !doc.takes(key, string(value)) {
+			return Refusal("STATE.yaml cannot take this: it would grow too large, or another key refers to a part of the old value.")
+		}
 		err := log.add(doc, key, string(value))
 		if s.told != nil {
 			s.told[key] = doc.get(key)
@@ -78,6 +82,11 @@ func (s *State) Watch(ctx context.Context, tell func(string)) {
 		for _, key := range slices.Sorted(maps.Keys(now)) {
 			if s.told != nil && now[key] != s.told[key] {
 				tell(fmt.Sprintf("STATE.yaml: %s is now %s", key, now[key]))
+			}
+		}
+		for _, key := range slices.Sorted(maps.Keys(s.told)) {
+			if now[key] == "" {
+				tell(fmt.Sprintf("STATE.yaml: %s is gone", key))
 			}
 		}
 		s.told = now
@@ -104,15 +113,16 @@ func (s *State) change(do func(*document, *updateLog) error) error {
 			return err
 		}
 		whole := doc != nil
-		if !whole {
-			doc = s.good.orEmpty()
+		if doc = cmp.Or(doc, s.good); doc == nil {
+			return Refusal("STATE.yaml is being saved, or does not parse. Try again later.")
 		}
 		had := doc.revision
 		log.replay(doc)
-		if err = s.rescue(doc, log); err == nil && first {
+		rescued, err := s.rescue(doc, log)
+		if err == nil && first {
 			err = do(doc, log)
 		}
-		if s.good = doc; err != nil || !whole || doc.revision == had {
+		if s.good = doc; err != nil || !whole || doc.revision == had && !rescued {
 			return err
 		}
 		if raced, err := s.write(doc, content); !raced {
@@ -132,6 +142,9 @@ func (s *State) read(log *updateLog) ([]byte, *document, error) {
 		return nil, (*document)(nil).orEmpty(), log.reset()
 	} else if err != nil {
 		return nil, nil, err
+	}
+	if len(content) == 0 && s.good != nil && !s.good.blank() {
+		return content, nil, nil // a save begins so, and may stall for any time
 	}
 	doc := parse(content)
 	if info, err := os.Stat(s.path()); doc != nil && doc.revision == 0 && log.count() > 0 && (err != nil || time.Since(info.ModTime()) < settling) {
@@ -169,29 +182,32 @@ func (s *State) write(doc *document, read []byte) (raced bool, err error) {
 }
 
 // rescue takes in what a person wrote to a file just as it was being swapped out.
-func (s *State) rescue(doc *document, log *updateLog) error {
+func (s *State) rescue(doc *document, log *updateLog) (rescued bool, err error) {
 	for i, old := range s.replaced {
 		content := contentOf(old.File)
 		if bytes.Equal(content, old.seen) {
 			continue
 		}
-		late := parse(content)
+		before, late := parse(old.seen).orEmpty(), parse(content)
 		if late == nil {
 			continue
 		}
-		before := parse(old.seen).orEmpty()
-		log.replayTo(late, before.revision) // in case it was saved from a copy that is older still
+		log.replay(before) // with every update in both, they differ only by what the person did
+		log.replay(late)
 		was, now := before.values(), late.values()
 		for _, key := range slices.Sorted(maps.Keys(now)) {
-			if now[key] != was[key] {
+			if now[key] != was[key] && now[key] != doc.get(key) {
 				if err := log.add(doc, key, now[key]); err != nil {
-					return err
+					return false, err
 				}
 			}
 		}
-		s.replaced[i].seen = content
+		if maps.Equal(now, doc.values()) {
+			doc.root, doc.preamble = late.root, late.preamble // for its comments
+		}
+		s.replaced[i].seen, rescued = content, true
 	}
-	return nil
+	return rescued, nil
 }
 
 func contentOf(file *os.File) []byte {

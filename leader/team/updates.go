@@ -61,15 +61,12 @@ func (l *updateLog) add(doc *document, key, value string) error {
 	return err
 }
 
-func (l *updateLog) replay(doc *document) { l.replayTo(doc, l.count()) }
-
-// replayTo applies the updates that doc has not seen, except where a person has changed that key meanwhile.
-func (l *updateLog) replayTo(doc *document, revision int) {
-	revision = min(revision, l.count())
-	for _, u := range l.updates[min(doc.revision, revision):revision] {
+// replay applies the updates that doc has not seen, except where a person has changed that key meanwhile.
+func (l *updateLog) replay(doc *document) {
+	for _, u := range l.updates[min(doc.revision, l.count()):] {
 		if doc.get(u.Key) == u.Old {
 			doc.set(u.Key, u.New)
 		}
 	}
-	doc.revision = revision
+	doc.revision = l.count()
 }
