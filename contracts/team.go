@@ -16,6 +16,9 @@ const Subagent AgentName = "(subagent)"
 // AsSubagent names an agent as it runs when it is spawned: over the `subagents` keys. No name in a config has brackets.
 func (n AgentName) AsSubagent() AgentName { return n + " (subagent)" }
 
+// Spawned reports whether n is Subagent, or was made by AsSubagent.
+func (n AgentName) Spawned() bool { return strings.HasSuffix(string(n), string(Subagent)) }
+
 // Candidates are the agents that `agent: auto` chooses among: those whose capabilities cover needs.
 // With no needs, they are those that say what they are good at.
 func (r Roster) Candidates(needs []string) []Member {
@@ -28,7 +31,7 @@ func (r Roster) Candidates(needs []string) []Member {
 // Suggestible reports whether an agent that declines may pass its job to m: any that the project has added or described.
 func (m Member) Suggestible() bool {
 	standing := slices.Contains([]AgentName{Leader, Worker, Reviewer, Judge, Human}, m.Name)
-	return m.Description != "" || m.Access != "" && !standing && !strings.HasSuffix(string(m.Name), ")")
+	return m.Description != "" || m.Access != "" && !standing && !m.Name.Spawned()
 }
 
 // Described are the agents that a brief may offer.

@@ -3,6 +3,8 @@ package leader
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 
 	"convene/contracts"
@@ -30,6 +32,9 @@ func (h host) delegate(call contracts.Call) (team.Outcome, error) {
 
 func (e errands) Send(ctx context.Context, r team.Request, to contracts.AgentName, text string, files contracts.Commit) (team.Outcome, error) {
 	return e.run(ctx, r, func(h host, step contracts.StepID) (team.Outcome, error) {
+		if to.Spawned() { // under such a name, a pair would have five exchanges more
+			return team.Outcome{}, team.Refusal("There is no such agent.")
+		}
 		call, err := h.newErrand(r, step, to, files)
 		if err != nil {
 			return team.Outcome{}, err
@@ -80,7 +85,7 @@ func (h host) rule(call contracts.Call) (team.Outcome, error) {
 func (e errands) Confirm(ctx context.Context, r team.Request) (*contracts.ToolUse, error) {
 	_, err := e.run(ctx, r, func(h host, step contracts.StepID) (team.Outcome, error) {
 		text := fmt.Sprintf("May %s use %s with this input?\n%s", r.Agent, r.Tool, r.Input)
-		if answer, _ := h.Ask(contracts.Question{Step: step, Kind: contracts.AskApproval, Text: text}); answer != contracts.Yes {
+		if answer, _ := h.ask(requestKey(r, "ask"), contracts.Question{Step: step, Kind: contracts.AskApproval, Text: text}); answer != contracts.Yes {
 			h.Note(contracts.Note{Step: step, Status: contracts.StepSkipped, Text: "refused"})
 			return team.Outcome{}, team.Refusal("A person refused this use of the tool.")
 		}
@@ -91,16 +96,39 @@ func (e errands) Confirm(ctx context.Context, r team.Request) (*contracts.ToolUs
 		return nil, err
 	}
 	var recorded contracts.Event
-	if !e.within(ctx, func(h host) { recorded, _ = h.run.Recorded(useKey(r)) }) {
+	var asked bool
+	if !e.within(ctx, func(h host) {
+		recorded, _ = h.run.Recorded(requestKey(r, "use"))
+		_, asked = h.run.Recorded(requestKey(r, "ask"))
+	}) {
 		return nil, ctx.Err()
+	}
+	if !asked {
+		return nil, errors.New("what was approved is another input, whose step has the same name")
 	}
 	return recorded.Use, nil
 }
 
-func useKey(r team.Request) contracts.Key { return contracts.Key(errandStep(r) + "#use") }
+// requestKey has the input's whole hash, since two inputs are easily found whose steps have one name.
+func requestKey(r team.Request, kind string) contracts.Key {
+	return contracts.Key(fmt.Sprintf("%s#%s-%x", errandStep(r), kind, sha256.Sum256(r.Input)))
+}
+
+func (e errands) Answered(ctx context.Context, r team.Request) int {
+	if !e.within(ctx, func(h host) {
+		for r.Repeat = 0; ; r.Repeat++ {
+			if _, recorded := h.run.Recorded(requestKey(r, "use")); !recorded {
+				return
+			}
+		}
+	}) {
+		return 0
+	}
+	return r.Repeat
+}
 
 func (e errands) Log(ctx context.Context, r team.Request, use contracts.ToolUse) {
-	e.within(ctx, func(h host) { h.record(contracts.Event{Step: r.Call.Step, Key: useKey(r), Use: &use}) })
+	e.within(ctx, func(h host) { h.record(contracts.Event{Step: r.Call.Step, Key: requestKey(r, "use"), Use: &use}) })
 }
 
 func (e errands) Tell(text string) {

@@ -29,8 +29,10 @@ type Caller struct {
 	Run   contracts.RunID
 	Agent contracts.AgentName
 	Tools []contracts.ToolName
-	// Dir is its workspace, and Scratch a folder that it can read.
-	Dir, Scratch string
+	// Dir is its workspace.
+	Dir string
+	// Leave puts a file where it can read it.
+	Leave func(name, content string) (path string, err error)
 	// Snapshot commits its files as they are now.
 	Snapshot func() (contracts.Commit, error)
 }
@@ -61,13 +63,24 @@ func (a *attempt) equip(request *agents.Request) (revoke func(), err error) {
 		return nil, err
 	}
 	address, credential, revoke := a.Desk.Admit(Caller{
-		Job: a.Job, Run: a.Charter.Run, Agent: a.agent.Name, Tools: tools, Dir: a.ws.Dir, Scratch: a.scratch(), Snapshot: a.peek,
+		Job: a.Job, Run: a.Charter.Run, Agent: a.agent.Name, Tools: tools, Dir: a.ws.Dir, Leave: a.leave, Snapshot: a.peek,
 	})
 	a.sink = hiding{a.sink, credential}
 	env := agents.Env{DeskVariable: address, CredentialVariable: credential}
 	request.Servers = []agents.Server{{Name: "convene", Command: []string{self, "tool", "--stdio"}, Env: env}}
 	request.Env = request.Env.With(env).With(agents.Env{"PATH": request.Env["PATH"] + ":" + bin})
 	return revoke, nil
+}
+
+// leave follows no link out of the agent's folder: the agent is running, and this write is not fenced.
+func (a *attempt) leave(name, content string) (string, error) {
+	root, err := os.OpenRoot(a.ws.Temp)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	path := filepath.Join(a.scratch(), name)
+	return path, root.WriteFile(strings.TrimPrefix(path, a.ws.Temp+"/"), []byte(content), 0o600)
 }
 
 func (a *attempt) peek() (contracts.Commit, error) {

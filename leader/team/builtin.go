@@ -3,7 +3,6 @@ package team
 import (
 	"context"
 	"encoding/json"
-	"os"
 	"reflect"
 	"strings"
 
@@ -87,10 +86,10 @@ func (d *Desk) spawn(ctx context.Context, r Request, input spawnInput) (string, 
 		if err := d.Worker.Repo.Diff(&patch, outcome.From, outcome.To, true); err != nil {
 			return "", err
 		}
-		if result.PatchFile = r.Scratch + "/" + outcome.To.Short() + ".patch"; patch.Len() <= contracts.MaxInline {
+		if patch.Len() <= contracts.MaxInline {
 			result.Patch = patch.String()
 		}
-		err = os.WriteFile(result.PatchFile, []byte(patch.String()), 0o600)
+		result.PatchFile, err = r.Leave(outcome.To.Short()+".patch", patch.String())
 	}
 	return string(contracts.JSON(result)), err
 }

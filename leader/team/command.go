@@ -79,7 +79,7 @@ func (d *Desk) command(name contracts.ToolName, own contracts.Tool) tool {
 				return process.Progress
 			},
 		})
-		text := contracts.Clip(d.Worker.Masker.Mask(strings.TrimSuffix(output.String(), "\n")), maxOutput)
+		text := d.Worker.Masker.Mask(strings.TrimSuffix(output.String(), "\n"))
 		if err != nil {
 			return "", fmt.Errorf("%w%s", err, contracts.Tail(text, contracts.MaxInline))
 		}

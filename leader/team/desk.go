@@ -26,6 +26,8 @@ type Leader interface {
 	Send(ctx context.Context, r Request, to contracts.AgentName, text string, files contracts.Commit) (Outcome, error)
 	// Confirm asks a person. It gives the use itself if that has been made already.
 	Confirm(ctx context.Context, r Request) (*contracts.ToolUse, error)
+	// Answered counts the requests like r whose results the journal has.
+	Answered(ctx context.Context, r Request) int
 	Log(context.Context, Request, contracts.ToolUse)
 	// Tell shows news that belongs to no step.
 	Tell(text string)
@@ -52,8 +54,9 @@ type Desk struct {
 // pass is one launch's right to its tools.
 type pass struct {
 	worker.Caller
-	ctx  context.Context
-	uses sync.WaitGroup
+	credential string
+	ctx        context.Context
+	uses       sync.WaitGroup
 	// server is made for the first connection, and serves the later ones too.
 	server func() *mcp.Server
 
@@ -84,9 +87,9 @@ func (d *Desk) Open(ctx context.Context) (err error) {
 // Admit gives a launch its credential. Once revoke returns, nothing that it asked of a tool is still running here.
 func (d *Desk) Admit(caller worker.Caller) (address, credential string, revoke func()) {
 	ctx, cancel := context.WithCancel(context.Background())
-	p := &pass{Caller: caller, ctx: ctx, repeats: map[string]int{}}
-	p.server = sync.OnceValue(func() *mcp.Server { return d.server(p) })
 	credential = rand.Text()
+	p := &pass{Caller: caller, credential: credential, ctx: ctx, repeats: map[string]int{}}
+	p.server = sync.OnceValue(func() *mcp.Server { return d.server(p) })
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.passes[credential] = p

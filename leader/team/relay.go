@@ -36,7 +36,7 @@ func (d *Desk) relay(p *pass, name contracts.ToolName, own contracts.Tool) []too
 		}
 	}
 	if err != nil && p.ctx.Err() == nil {
-		d.Leader.Log(p.ctx, Request{Caller: p.Caller, Tool: name}, contracts.ToolUse{Tool: name, Failed: true, Detail: "the MCP server did not start: " + err.Error()})
+		d.warn(p, name, "the MCP server did not start: "+err.Error())
 	}
 	return tools
 }
@@ -86,6 +86,9 @@ func textOf(result *mcp.CallToolResult) string {
 		if text, ok := content.(*mcp.TextContent); ok {
 			texts = append(texts, text.Text)
 		}
+	}
+	if texts == nil && result.StructuredContent != nil {
+		return string(contracts.JSON(result.StructuredContent))
 	}
 	return strings.Join(texts, "\n")
 }

@@ -1,11 +1,13 @@
 package team
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -18,7 +20,7 @@ type Request struct {
 	worker.Caller
 	Tool  contracts.ToolName
 	Input json.RawMessage
-	// Repeat counts the same requests that this launch has made before.
+	// Repeat counts the same requests that the agent has made before.
 	Repeat int
 }
 
@@ -54,10 +56,24 @@ func (d *Desk) server(p *pass) *mcp.Server {
 			tools = d.relay(p, name, own)
 		}
 		for _, t := range tools {
-			server.AddTool(&mcp.Tool{Name: string(t.name), Description: t.description, InputSchema: t.schema}, d.handler(p, t))
+			d.offer(server, p, t)
 		}
 	}
 	return server
+}
+
+// offer leaves out a tool whose schema the SDK will not take, which it says by a panic.
+func (d *Desk) offer(server *mcp.Server, p *pass, t tool) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			d.warn(p, t.name, fmt.Sprint("it cannot be offered: ", fault))
+		}
+	}()
+	server.AddTool(&mcp.Tool{Name: string(t.name), Description: t.description, InputSchema: t.schema}, d.handler(p, t))
+}
+
+func (d *Desk) warn(p *pass, name contracts.ToolName, detail string) {
+	d.Leader.Log(p.ctx, Request{Caller: p.Caller, Tool: name}, contracts.ToolUse{Tool: name, Failed: true, Detail: detail})
 }
 
 func (d *Desk) handler(p *pass, t tool) mcp.ToolHandler {
@@ -65,16 +81,39 @@ func (d *Desk) handler(p *pass, t tool) mcp.ToolHandler {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(p.ctx, cancel)()
-		r := p.request(t.name, call.Params.Arguments)
+		go keepAlive(ctx, call)
+		r := d.request(p, t.name, call.Params.Arguments)
 		use, fresh := d.use(ctx, t, r)
 		if fresh {
 			d.Leader.Log(p.ctx, r, use)
 		}
-		return &mcp.CallToolResult{IsError: use.Failed, Content: []mcp.Content{&mcp.TextContent{Text: use.Output}}}, nil
+		return resultOf(use), nil
 	}
 }
 
-func (p *pass) request(name contracts.ToolName, input json.RawMessage) Request {
+func resultOf(use contracts.ToolUse) *mcp.CallToolResult {
+	result := &mcp.CallToolResult{IsError: use.Failed, Content: []mcp.Content{&mcp.TextContent{Text: use.Output}}}
+	// Gemini CLI takes any JSON for the structured result if there is none, and then refuses it unless it is an object.
+	if output := bytes.TrimSpace([]byte(use.Output)); json.Valid(output) && output[0] != '{' {
+		result.StructuredContent = map[string]json.RawMessage{"result": output}
+	}
+	return result
+}
+
+// keepAlive reports progress until ctx ends. It is the only way to hold off the timeout of a client whose settings convene cannot reach.
+func keepAlive(ctx context.Context, call *mcp.CallToolRequest) {
+	for beat, token := 1.0, call.Params.GetProgressToken(); token != nil; beat++ {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(3 * time.Second):
+			_ = call.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: beat}) // it fails only once the caller has left
+		}
+	}
+}
+
+func (d *Desk) request(p *pass, name contracts.ToolName, input json.RawMessage) Request {
+	input = bytes.ReplaceAll(input, []byte(p.credential), []byte("***")) // other agents can read the log
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(input, &fields) == nil || len(input) == 0 {
 		if input = contracts.JSON(fields); fields == nil { // in one order, so that the same request reads the same
@@ -83,11 +122,16 @@ func (p *pass) request(name contracts.ToolName, input json.RawMessage) Request {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.repeats[string(name)+string(input)]++
-	return Request{Caller: p.Caller, Tool: name, Input: input, Repeat: p.repeats[string(name)+string(input)] - 1}
+	key := string(name) + string(input)
+	r := Request{Caller: p.Caller, Tool: name, Input: input, Repeat: p.repeats[key]}
+	if r.Repeat == 0 && p.Relaunch && p.Call.Conversation.ID != "" {
+		r.Repeat = d.Leader.Answered(p.ctx, r) // it remembers those, so it is asking afresh
+	}
+	p.repeats[key] = r.Repeat + 1
+	return r
 }
 
-// use reports false if there is nothing to log: the journal has it already, or the caller left before a person answered.
+// use reports false if there is nothing to log: the journal has it already, or the caller left while it waited for a person or an agent, and may ask again.
 func (d *Desk) use(ctx context.Context, t tool, r Request) (contracts.ToolUse, bool) {
 	err := t.admit(r)
 	if err == nil && t.approval {
@@ -101,7 +145,10 @@ func (d *Desk) use(ctx context.Context, t tool, r Request) (contracts.ToolUse, b
 	use := contracts.ToolUse{Tool: t.name, Input: r.Input}
 	if err == nil {
 		use.Output, err = t.use(ctx, r)
-		use.Output = d.Worker.Masker.Mask(use.Output)
+		use.Output = contracts.Clip(d.Worker.Masker.Mask(use.Output), maxOutput)
+	}
+	if (t.name == contracts.SpawnTool || t.name == contracts.SendTool) && ctx.Err() != nil {
+		return contracts.ToolUse{Output: failed, Failed: true}, false
 	}
 	if refusal, own := errors.AsType[Refusal](err); own {
 		use.Output, use.Failed = string(refusal), true
