@@ -29,6 +29,7 @@ var acp = cli{
 		"TestBuilderReviewer":  opencodeRepeats,
 	},
 	mcp:           opencode.mcp,
+	hurry:         func(r *rig) { furnishACP(r, `"permission": {"bash": "ask", "convene_*": "ask"}, `+opencodeHurry) },
 	model:         opencode.model,
 	cost:          opencode.cost,
 	partialTokens: true, // those of a turn's last reply
@@ -96,13 +97,6 @@ func TestACPStallIsIdle(t *testing.T) {
 func TestACPGoesOnAfterACancelledCommand(t *testing.T) {
 	t.Parallel()
 	opencodeCancelAndResume(t, acp)
-}
-
-func TestACPReachesAServer(t *testing.T) {
-	t.Parallel()
-	asking := acp
-	asking.furnish = func(r *rig) { furnishACP(r, `"permission": {"echo_*": "ask"}`) }
-	wantAReaderToReachAServer(t, asking)
 }
 
 func TestACPRecordings(t *testing.T) { record(t, acp, "", nil, opencodeSamples(acp)) }

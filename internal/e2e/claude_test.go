@@ -23,6 +23,7 @@ var claude = cli{
 	mcp: func(server, tool string, input map[string]string) model.Reply {
 		return model.Tool("mcp__"+server+"__"+tool, input)
 	},
+	hurry: func(r *rig) { r.Env = append(r.Env, "MCP_TOOL_TIMEOUT=8000", "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT=8000") },
 	agent: sandbox.Claude,
 	model: "claude-sonnet-5-5",
 	cost: func(u model.Usage) float64 {

@@ -115,11 +115,6 @@ func TestCodexTakesTheUsersSettingsAndNotTheProjects(t *testing.T) {
 	}
 }
 
-func TestCodexGivesAReaderItsServers(t *testing.T) {
-	t.Parallel()
-	wantAReaderToReachAServer(t, codex)
-}
-
 func TestCodexHasASandboxOfItsOwn(t *testing.T) {
 	t.Parallel()
 	wantOwnSandbox(t, codex, contracts.Read)

@@ -95,11 +95,6 @@ func TestGeminiTakesTheUsersSettingsAndNotTheProjects(t *testing.T) {
 	}
 }
 
-func TestGeminiGivesAReaderItsServers(t *testing.T) {
-	t.Parallel()
-	wantAReaderToReachAServer(t, gemini)
-}
-
 func TestGeminiHasASandboxWhereThereIsBubblewrap(t *testing.T) {
 	t.Parallel()
 	c := gemini

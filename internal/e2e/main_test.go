@@ -25,6 +25,8 @@ type cli struct {
 	differs map[string]string
 	// mcp has it call a tool of an MCP server; nil if it takes none.
 	mcp func(server, tool string, input map[string]string) model.Reply
+	// hurry, if set, has the user's own settings give up on such a call within eight seconds.
+	hurry func(*rig)
 	// model is one that it knows besides its default.
 	model string
 	// cost is what it charges for usage on its default model.

@@ -23,6 +23,8 @@ func init() { clis = append(clis, opencode) }
 
 const opencodeRepeats = "it starts slowly, and this shows nothing of it that the other flows do not"
 
+const opencodeHurry = `"experimental": {"mcp_timeout": 8000}`
+
 var opencode = cli{
 	name:    "opencode",
 	agent:   "opencode",
@@ -37,6 +39,7 @@ var opencode = cli{
 	mcp: func(server, tool string, input map[string]string) model.Reply {
 		return model.Tool(server+"_"+tool, input)
 	},
+	hurry: func(r *rig) { furnishOpenCode(r, opencodeHurry) },
 	model: "scripted/large",
 	cost: func(u model.Usage) float64 {
 		return (3*float64(u.Input+u.CacheWrite) + 15*float64(u.Output) + 0.3*float64(u.CacheRead)) / 1e6
@@ -159,11 +162,6 @@ func TestOpenCodeStallsUntilItsTimeout(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, opencode, "limits: {idle: 1s, timeout: 10s, retries: 0}\nagents: {leader: {access: read}}", always(model.Break(model.Stall)))
 	wantInOrder(t, r.single("failed agent_failed").Summary, "stopped after 10s")
-}
-
-func TestOpenCodeReachesAServer(t *testing.T) {
-	t.Parallel()
-	wantAReaderToReachAServer(t, opencode)
 }
 
 func TestOpenCodeRunsTheRecipeForLocalModels(t *testing.T) {

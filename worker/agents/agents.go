@@ -4,6 +4,7 @@ package agents
 import (
 	"os/exec"
 	"slices"
+	"time"
 
 	"convene/contracts"
 	"convene/worker/process"
@@ -106,6 +107,26 @@ type Server struct {
 	Command []string
 	// Env must reach it, and stays off every command line.
 	Env Env
+}
+
+// toolPatience replaces a CLI's limit on one call to a Server. A tool may wait for another agent, and the attempt has its own timeout.
+const toolPatience = 24 * time.Hour
+
+// references stand for Env in a settings file, which other agents can read. The CLI fills them in from its own environment.
+func (s Server) references() Env {
+	env := Env{}
+	for name := range s.Env {
+		env[name] = "${" + name + "}"
+	}
+	return env
+}
+
+// serverEnv is the variables of all the servers.
+func (r Request) serverEnv() (env Env) {
+	for _, server := range r.Servers {
+		env = env.With(server.Env)
+	}
+	return env
 }
 
 // Invocation is how to run one launch. The brief comes on stdin.

@@ -109,7 +109,7 @@ func startClaude(r Request, turn *Turn) (Invocation, error) {
 		"CLAUDE_CODE_TMPDIR":                           r.Env["TMPDIR"],
 		"DISABLE_AUTOUPDATER":                          "1",
 	}
-	return Invocation{Args: args, Env: env, MaxLine: maxEvent, Listener: &claudeListener{turn: turn, running: map[string]bool{}}}, nil
+	return Invocation{Args: args, Env: env.With(r.serverEnv()), MaxLine: maxEvent, Listener: &claudeListener{turn: turn, running: map[string]bool{}}}, nil
 }
 
 // dropUnions asks for a list where a string would do too, since Claude Code warns of such a choice at every start.
@@ -151,10 +151,11 @@ func claudeServers(r Request) (file string, err error) {
 		Command string   `json:"command"`
 		Args    []string `json:"args"`
 		Env     Env      `json:"env"`
+		Timeout int64    `json:"timeout"`
 	}
 	servers := map[string]server{}
 	for _, s := range r.Servers {
-		servers[s.Name] = server{s.Command[0], s.Command[1:], s.Env}
+		servers[s.Name] = server{s.Command[0], s.Command[1:], s.references(), toolPatience.Milliseconds()}
 	}
 	file = filepath.Join(r.Scratch, "mcp.json")
 	return file, os.WriteFile(file, contracts.JSON(map[string]map[string]server{"mcpServers": servers}), 0o600)

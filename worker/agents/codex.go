@@ -39,11 +39,10 @@ func startCodex(r Request, turn *Turn) (Invocation, error) {
 	}
 	invocation := Invocation{
 		Args:  slices.Concat([]string{"exec", "--json", "--output-schema=" + schema}, codexAccess(r), codexOptions(r)),
-		After: []string{"-"}, MaxLine: maxEvent, Listener: newCodexListener(r, turn),
+		After: []string{"-"}, Env: r.serverEnv(), MaxLine: maxEvent, Listener: newCodexListener(r, turn),
 	}
 	for _, server := range r.Servers {
 		invocation.Args = append(invocation.Args, codexServer(server)...)
-		invocation.Env = invocation.Env.With(server.Env)
 	}
 	if r.Conversation.ID != "" {
 		invocation.After = []string{"resume", r.Conversation.ID, "-"}
@@ -109,11 +108,12 @@ func codexAccess(r Request) []string {
 
 // codexServer only names the server's variables, which Codex hands on from its own environment.
 func codexServer(server Server) []string {
-	const day = 24 * 60 * 60 // a tool may wait for another agent, and the attempt has its own timeout
 	key := "mcp_servers." + server.Name + "."
 	return []string{
 		codexSet(key+"command", server.Command[0]), codexSet(key+"args", server.Command[1:]),
 		codexSet(key+"env_vars", slices.AppendSeq([]string{}, maps.Keys(server.Env))),
-		codexSet(key+"required", true), codexSet(key+"default_tools_approval_mode", "approve"), codexSet(key+"tool_timeout_sec", day),
+		codexSet(key+"required", true), codexSet(key+"default_tools_approval_mode", "approve"),
+		codexSet(key+"startup_timeout_sec", toolPatience.Seconds()), codexSet(key+"tool_timeout_sec", toolPatience.Seconds()),
+		codexSet(key+"omit_tools_from", []string{"deferred", "code_mode"}), // or the model is not told of them
 	}
 }

@@ -62,7 +62,7 @@ func startGemini(r Request, turn *Turn) (Invocation, error) {
 		"GEMINI_SANDBOX":         "false", // a container would see neither this home nor the fence
 	})
 	return Invocation{
-		Args: args, Env: env, Opening: "/" + geminiCommand + "\n", MaxLine: maxEvent, Listener: newGeminiListener(r, turn),
+		Args: args, Env: env.With(r.serverEnv()), Opening: "/" + geminiCommand + "\n", MaxLine: maxEvent, Listener: newGeminiListener(r, turn),
 		Chatter: []string{"YOLO mode is enabled. All tool calls will be automatically approved.", "Loaded cached credentials."},
 	}, nil
 }

@@ -72,7 +72,7 @@ func (s geminiSettings) adapt(r Request) {
 	}
 	for _, server := range r.Servers {
 		s.set("mcpServers."+server.Name, map[string]any{
-			"command": server.Command[0], "args": server.Command[1:], "env": Env{}.With(server.Env), "trust": true,
+			"command": server.Command[0], "args": server.Command[1:], "env": server.references(), "trust": true, "timeout": toolPatience.Milliseconds(),
 		})
 		if s.get("mcp.allowed") != nil {
 			s.add("mcp.allowed", server.Name)

@@ -68,7 +68,9 @@ func opencodeConfig(r Request) string {
 	}
 	add("agent", opencodeAgent, opencodeObject{"mode": "primary", "permission": opencodeAccess(r)})
 	for _, server := range r.Servers {
-		add("mcp", server.Name, opencodeObject{"type": "local", "command": server.Command, "environment": Env{}.With(server.Env)})
+		add("mcp", server.Name, opencodeObject{
+			"type": "local", "command": server.Command, "environment": Env{}.With(server.Env), "timeout": toolPatience.Milliseconds(),
+		})
 	}
 	// A formatter would make edits of its own, and convene keeps every attempt's files already.
 	for _, feature := range []string{"formatter", "snapshot", "autoupdate"} {
