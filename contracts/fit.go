@@ -34,7 +34,8 @@ var filler = strings.Fields("a an and any are as at be by for from has have in i
 // terms are the distinct word stems of text, in order. Scripts that leave no spaces give each pair of letters.
 func terms(text string) []string {
 	var all []string
-	for _, word := range Words(strings.ToLower(strings.ReplaceAll(text, "_", " "))) {
+	// Many scripts write their vowels as marks.
+	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.Nd) }) {
 		for runes := []rune(word); len(runes) > 0; {
 			n := 1
 			for n < len(runes) && unspaced(runes[n]) == unspaced(runes[0]) {
@@ -54,7 +55,7 @@ func terms(text string) []string {
 }
 
 func unspaced(r rune) bool {
-	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
+	return r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
 }
 
 // stem makes test, tests and testing one term.

@@ -33,6 +33,9 @@ func drawTerms(t *rapid.T) Terms {
 		if oneIn(t, 6, "reads") {
 			member.Access = contracts.Read
 		}
+		if member.Name == contracts.Worker || oneIn(t, 3, "described") {
+			member.Description = "Does anything"
+		}
 		if member.Name != "backup" && oneIn(t, 2, "fallback") {
 			member.Fallback = []contracts.AgentName{"backup"}
 		}
@@ -41,7 +44,7 @@ func drawTerms(t *rapid.T) Terms {
 }
 
 func drawStep(t *rapid.T, depth int) contracts.Step {
-	kinds := []contracts.StepKind{contracts.AgentStep, contracts.AgentStep, contracts.AgentStep, contracts.CheckStep, contracts.ApproveStep}
+	kinds := []contracts.StepKind{contracts.AgentStep, contracts.AgentStep, contracts.AgentStep, contracts.AuctionStep, contracts.CheckStep, contracts.ApproveStep}
 	if depth > 0 && (depth == 3 || oneIn(t, 2, "nests")) {
 		kinds = []contracts.StepKind{contracts.LeaderWorkerStep, contracts.BuilderReviewerStep, contracts.ChainStep, contracts.ParallelStep, contracts.ParallelDecisionStep}
 	}
@@ -50,6 +53,12 @@ func drawStep(t *rapid.T, depth int) contracts.Step {
 		step.If = rapid.SampledFrom([]string{`changed("*.md")`, `previous.status == "done"`}).Draw(t, "condition")
 	}
 	switch step.Kind {
+	case contracts.AgentStep:
+		if oneIn(t, 4, "auto") {
+			step.Agent = contracts.Auto
+		}
+	case contracts.AuctionStep:
+		step.Agent, step.Steps = "", []contracts.Step{{Kind: contracts.AgentStep, Agent: contracts.Worker}, {Kind: contracts.AgentStep, Agent: "backup"}}
 	case contracts.ChainStep, contracts.ParallelStep, contracts.ParallelDecisionStep:
 		step.Agent, step.Steps = contracts.Judge, drawSteps(t, step.Kind, depth-1)
 	case contracts.LeaderWorkerStep:

@@ -106,6 +106,10 @@ func (w *world) answer(call contracts.Call, place string) any {
 		return contracts.Bearing{OnTrack: !w.suffers(drift, place)}
 	case contracts.RoleClarify:
 		return contracts.Clarification{Answer: []string{"", "this"}[w.lot(2, place)]}
+	case contracts.RoleRoute:
+		return contracts.Route{Agent: call.Brief.Agents[w.lot(len(call.Brief.Agents), place)].Name}
+	case contracts.RoleBid:
+		return contracts.Bid{Confidence: float64(w.lot(2, place))}
 	case contracts.RoleJudge:
 		eligible := slices.DeleteFunc(slices.Clone(call.Brief.Proposals), func(p contracts.Proposal) bool { return p.Barred })
 		return contracts.Judgement{Winner: eligible[w.lot(len(eligible), place)].Label, Patches: make([]contracts.Patch, w.lot(2, "patches", place))}
