@@ -43,8 +43,8 @@ func (t *terminal) shown() string {
 	return string(all)
 }
 
-// press types keys, waits for output that matches, and gives all up to there.
-func (t *terminal) press(keys, pattern string) string {
+// press types keys, and waits for new output that matches.
+func (t *terminal) press(keys, pattern string) {
 	t.Helper()
 	_, err := t.pty.WriteString(keys)
 	check(t.T, err)
@@ -52,7 +52,7 @@ func (t *terminal) press(keys, pattern string) string {
 		news := t.shown()[t.seen:]
 		if at := wanted.FindStringIndex(news); at != nil {
 			t.seen += at[1]
-			return news[:at[1]]
+			return
 		} else if time.Now().After(deadline) {
 			t.Fatalf("no %q in %q", pattern, news)
 		}

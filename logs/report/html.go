@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"convene/contracts"
@@ -102,41 +100,4 @@ func spenders(run *logs.Run) []spender {
 	}
 	slices.SortStableFunc(all, func(a, b spender) int { return cmp.Compare(b.Share, a.Share) })
 	return all
-}
-
-// passage is a heading or label of an agent log, and the text under it.
-type passage struct {
-	Heading, Label, Text string
-}
-
-var unmarked = strings.NewReplacer("*", "", "`", "")
-
-// Log parts a step's agent-log.md into passages. Only convene's own lines start at the margin.
-func (p page) Log(step contracts.StepID) []passage {
-	content, _ := os.ReadFile(p.Dir.AgentLog(step)) // a step that has just begun has none
-	log := string(content)
-	if share := maxLogs / len(p.Lanes); len(log) > share {
-		log = contracts.Clip(log, share/2) + "\n*The middle is left out: see agent-log.md.*\n    " + contracts.Tail(log, share/2)
-	}
-	var passages []passage
-	var text strings.Builder
-	flush := func() {
-		if len(passages) > 0 {
-			passages[len(passages)-1].Text = text.String()
-		}
-		text.Reset()
-	}
-	for line := range strings.Lines(log) {
-		if rest, quoted := strings.CutPrefix(line, "    "); quoted {
-			text.WriteString(rest)
-		} else if heading, is := strings.CutPrefix(line, "## "); is {
-			flush()
-			passages = append(passages, passage{Heading: unmarked.Replace(heading)})
-		} else if line != "\n" && len(passages) > 0 {
-			flush()
-			passages = append(passages, passage{Label: strings.TrimSpace(unmarked.Replace(line))})
-		}
-	}
-	flush()
-	return passages
 }

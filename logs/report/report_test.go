@@ -155,7 +155,7 @@ func TestPatchIsPartedByFile(t *testing.T) {
 // BenchmarkHTML reads a run of 1,000 calls from disk and writes its page. Each call has a brief of 6 KB and uses 20 tools.
 func BenchmarkHTML(b *testing.B) {
 	const prose = "The limiter keeps a bucket for each key, so I will check how it's refilled.\n"
-	const code = "\tif n := len(b.keys); n > 0 && b.at < now { return fmt.Errorf(\"%d\", n) }\n"
+	const code = "\tif b.keys.len() > 0 && b.at < Instant::now() { return Err(\"no room\"); }\n"
 	r := newRecorder(b, "task")
 	for i := range 1000 {
 		step := contracts.StepID(fmt.Sprintf("task%d/build-%d", i/5, i%5))
