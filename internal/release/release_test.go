@@ -54,7 +54,7 @@ func TestFromClone(t *testing.T) {
 	clone, bin := t.TempDir(), t.TempDir()
 	run(t, clone, "git", "clone", "--quiet", "file://"+checkout(t, "."), ".")
 	t.Setenv("GOBIN", bin)
-	run(t, clone, "go", "install", ".")
+	run(t, clone, "go", "install", "-buildvcs=auto", ".") // the default, whatever GOFLAGS says
 	check(t, os.RemoveAll(clone))
 	use(t, filepath.Join(bin, "convene"), "v") // go names it after the tag or the commit
 }
