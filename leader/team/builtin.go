@@ -64,6 +64,9 @@ func (d *Desk) send(ctx context.Context, r Request, input sendInput) (string, er
 }
 
 func (d *Desk) spawn(ctx context.Context, r Request, input spawnInput) (string, error) {
+	if strings.TrimSpace(input.Task) == "" {
+		return "", Refusal("The task is empty.")
+	}
 	files, err := r.Snapshot()
 	if err != nil {
 		return "", err
