@@ -20,7 +20,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	process.Main()
 	testscript.Main(m, map[string]func(){"convene": func() {
 		// The cluster's tests send the same scripts' runs to the other host.
 		if address := os.Getenv("ON_CLUSTER"); address != "" && len(os.Args) > 1 && os.Args[1] == "run" {

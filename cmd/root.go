@@ -34,7 +34,6 @@ type app struct {
 
 // Main runs the command line, and gives the exit code.
 func Main() int {
-	process.Main()
 	agents.Main()
 	a := &app{in: os.Stdin, out: view.NewScreen(os.Stdout), err: view.NewScreen(os.Stderr)}
 	err := a.root().Execute()

@@ -57,8 +57,10 @@ func (l *Leader) end(ending contracts.Ending) (contracts.Ending, bool) {
 
 // Close gives the run up without taking it further.
 func (l *Leader) Close() {
-	if l.Setup != nil && l.cluster != nil {
-		l.cluster.Close(l.Run)
+	if l.Setup != nil {
+		if l.Worker.Repo.Close(); l.cluster != nil {
+			l.cluster.Close(l.Run)
+		}
 	}
 	_ = l.journal.Close() // every line that matters was synced
 }

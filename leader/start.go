@@ -12,6 +12,7 @@ import (
 
 	"convene/contracts"
 	"convene/logs"
+	"convene/worker/process"
 	"convene/worker/workspace"
 )
 
@@ -34,6 +35,7 @@ type Request struct {
 
 // Prepare works out a new run's set-up, and starts nothing.
 func Prepare(project workspace.Project, request Request) (*Setup, error) {
+	go process.Warm()
 	cfg, err := LoadConfig(project, request.Flags)
 	if err != nil {
 		return nil, err

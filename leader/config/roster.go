@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"convene/contracts"
 )
@@ -15,7 +16,7 @@ import (
 var (
 	standingAgents = []contracts.AgentName{contracts.Leader, contracts.Worker, contracts.Reviewer, contracts.Judge}
 
-	nameSyntax = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]{0,63}$`)
+	nameSyntax = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]*$`)
 
 	agentsSchema = typed("object").with("additionalProperties", ref("agent")).
 			with("propertyNames", schema{"not": schema{"const": contracts.Human}})
@@ -57,7 +58,7 @@ func (r *reader) declareAgents(n *node) {
 }
 
 func (r *reader) checkName(n *node) {
-	if !nameSyntax.MatchString(n.text) {
+	if !nameSyntax.MatchString(n.text) || utf8.RuneCountInString(n.text) > 64 {
 		r.report(n.position, "%s cannot be a name; use up to 64 letters, digits, - and _", quote(n.text))
 	}
 }

@@ -9,27 +9,23 @@ import (
 	"time"
 )
 
-// The shim keeps these open to the end. Were a command to close its stdout and
-// later open /dev/tty, the PTY would otherwise seem to have ended in between.
-var stdout, stderr *os.File
-
 // launch starts the command and returns its pid.
-func launch(o order) (int, error) {
+func launch(o order, c channels) (int, error) {
 	stdin, err := os.Open(o.Stdin)
 	if err != nil {
 		return 0, fmt.Errorf("stdin: %w", err)
 	}
 	defer closeAll(stdin)
-	stdout, stderr = os.NewFile(stdoutFD, "stdout"), os.NewFile(stderrFD, "stderr")
 	for try := 1; ; try++ {
 		cmd := &exec.Cmd{
 			Path: o.Argv[0], Args: o.Argv, Dir: o.Dir, Env: o.Env,
-			Stdin: stdin, Stdout: stdout, Stderr: stderr,
+			Stdin: stdin, Stdout: c.stdout, Stderr: c.stderr,
 			// Setsid makes a process group too; adding Setpgid fails.
 			SysProcAttr: &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 1},
 		}
 		if err = start(cmd, o.Fence); err == nil {
-			return cmd.Process.Pid, nil
+			pid := cmd.Process.Pid
+			return pid, cmd.Process.Release() // the tree reaps it
 		}
 		// A script that convene has just written is busy for as long as any
 		// child forked meanwhile has yet to exec.

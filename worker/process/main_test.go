@@ -20,7 +20,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	Main()
 	if len(os.Args) > 1 && roles[os.Args[1]] != nil {
 		if err := roles[os.Args[1]](os.Args[2:]); err != nil {
 			fmt.Fprintln(os.Stderr, err)
@@ -55,10 +54,7 @@ func playConvene(scripts []string) error {
 			return err
 		}
 	}
-	s, err := (*spare.Load())()
-	if err == nil {
-		_, err = fmt.Fprintln(os.Stdout, s.cmd.Process.Pid)
-	}
+	_, err := fmt.Fprintln(os.Stdout, (<-spares).cmd.Process.Pid)
 	return err
 }
 

@@ -70,12 +70,12 @@ func (t *tally) add(piece []byte, ends bool) {
 
 func TestSlowCallbackLosesNothing(t *testing.T) {
 	t.Parallel()
-	c := shell(t, "echo $PPID; seq 1500; seq 10000 >&2")
+	c := shell(t, "echo $$; seq 1500; seq 10000 >&2")
 	first := true
 	c.Stdout = func(line []byte, _ bool) Pulse {
-		if first { // dawdle until even the shim is gone
+		if first { // dawdle until the command is gone
 			first = false
-			for shim, _ := strconv.Atoi(string(line)); inspect(shim).alive; {
+			for pid, _ := strconv.Atoi(string(line)); inspect(pid).alive; {
 				time.Sleep(5 * time.Millisecond)
 			}
 			time.Sleep(50 * time.Millisecond)

@@ -8,22 +8,51 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
-// A shim reads one order and writes one report, both as gob: JSON would alter
+// For each command a shim reads one order and writes one report, both as gob: JSON would alter
 // a path or variable that is not UTF-8. Closing the order pipe means "stop", so
 // convene's death needs no case of its own.
 
 // shimName is the argv[0] that makes this binary a shim.
 const shimName = "convene-shim"
 
-// The descriptors that a shim is started with.
-const (
-	ordersFD = 3 + iota
-	reportsFD
-	stdoutFD
-	stderrFD
-)
+// controlFD is the one descriptor that a shim is started with.
+const controlFD = 3
+
+// channels are a shim's ends of one command's pipes and terminal.
+type channels struct{ orders, reports, stdout, stderr *os.File }
+
+func (c channels) pass(control *os.File) error {
+	rights := unix.UnixRights(int(c.orders.Fd()), int(c.reports.Fd()), int(c.stdout.Fd()), int(c.stderr.Fd()))
+	return unix.Sendmsg(int(control.Fd()), []byte{0}, rights, nil, unix.MSG_NOSIGNAL)
+}
+
+// receive waits for the next command's channels, and reports false once convene has gone.
+func receive() (channels, bool) {
+	rights := make([]byte, unix.CmsgSpace(4*4))
+	_, size, _, _, err := unix.Recvmsg(controlFD, make([]byte, 1), rights, 0)
+	if errors.Is(err, unix.EINTR) {
+		return receive()
+	}
+	messages, _ := unix.ParseSocketControlMessage(rights[:max(size, 0)])
+	if len(messages) == 0 {
+		return channels{}, false
+	}
+	fds, _ := unix.ParseUnixRights(&messages[0])
+	if len(fds) != 4 {
+		return channels{}, false
+	}
+	file := func(i int) *os.File {
+		unix.CloseOnExec(fds[i])
+		return os.NewFile(uintptr(fds[i]), "channel")
+	}
+	return channels{file(0), file(1), file(2), file(3)}, true
+}
+
+func (c channels) close() { closeAll(c.orders, c.reports, c.stdout, c.stderr) }
 
 // order is a Command as the shim needs it. Its paths are absolute, because a
 // shim does not share convene's working directory.

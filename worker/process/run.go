@@ -23,12 +23,16 @@ func Run(ctx context.Context, c Command) (Exit, error) {
 	if err != nil {
 		return Exit{}, err
 	}
-	defer s.close()
 
 	clocks := startDeadlines(c.Timeout, c.Idle)
 	drain := relay(s, c, clocks)
 	exit, err := await(ctx, s, o, clocks)
-	return exit, cmp.Or(err, drain())
+	if err = cmp.Or(err, drain()); err != nil {
+		s.dismiss()
+	} else {
+		s.retire()
+	}
+	return exit, err
 }
 
 // await waits for the shim's report, and has the command stopped if a deadline

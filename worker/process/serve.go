@@ -8,73 +8,69 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
-	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-var mainCalled atomic.Bool
-
-// Main runs the shim and exits if this process was started as one; otherwise it
-// returns at once. main and TestMain call it first.
-func Main() {
-	if len(os.Args) != 1 || os.Args[0] != shimName {
-		mainCalled.Store(true)
-		return
+// A shim starts here, and not in main, to spare it the time and memory of the packages that are set up later.
+func init() {
+	if len(os.Args) == 1 && os.Args[0] == shimName {
+		serve()
+		syscall.Exit(0) // not os.Exit, which sleeps for a second under the race detector
 	}
-	// Not os.Exit, which sleeps for a second under the race detector.
-	if serve() != nil {
-		syscall.Exit(1)
-	}
-	syscall.Exit(0)
 }
 
-// serve is a shim's life: one order, one report.
-func serve() error {
+// serve is a shim's life: one command after another, until convene goes or a signal comes.
+func serve() {
 	sealDescriptors()
-	orders := os.NewFile(ordersFD, "orders")
-	var o order
-	if err := gob.NewDecoder(orders).Decode(&o); err != nil {
-		return err // a spare that was never needed
-	}
-
-	// Catching these also gives the command their default actions, which it
+	// Catching these also gives commands their default actions, which they
 	// would lack if convene was started with them ignored, as by nohup or "&".
 	// They stay caught to the end, so that none cuts the killing short.
 	signalled, release := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
-	ctx, stop := context.WithCancel(signalled)
-	go func() {
-		_, _ = io.Copy(io.Discard, orders)
-		stop()
-	}()
-	return gob.NewEncoder(os.NewFile(reportsFD, "reports")).Encode(carryOut(ctx, o))
+	context.AfterFunc(signalled, func() { _ = unix.Shutdown(controlFD, unix.SHUT_RDWR) })
+	for c, ok := receive(); ok; c, ok = receive() {
+		var o order
+		if gob.NewDecoder(c.orders).Decode(&o) != nil {
+			return
+		}
+		ctx, stop := context.WithCancel(signalled)
+		go func() {
+			_, _ = io.Copy(io.Discard, c.orders)
+			stop()
+		}()
+		r := carryOut(ctx, o, c)
+		// Only now: were a command to close its stdout and later open /dev/tty, the PTY would seem to have ended in between.
+		closeAll(c.stdout, c.stderr)
+		_ = gob.NewEncoder(c.reports).Encode(r) // if convene has gone, so has control
+		<-ctx.Done()
+		c.close()
+	}
 }
 
 // sealDescriptors keeps the shim's descriptors from the command, and closes any
 // that convene was itself started with. Those survive every exec, and may be a
 // copy of its stdout, or a file outside the fence.
 func sealDescriptors() {
-	for fd := ordersFD; fd <= stderrFD; fd++ {
-		syscall.CloseOnExec(fd)
-	}
+	syscall.CloseOnExec(controlFD)
 	open, _ := os.ReadDir(descriptorDir)
 	for _, entry := range open {
 		fd, _ := strconv.Atoi(entry.Name())
 		// All that Go has opened is close-on-exec.
-		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > stderrFD && err == nil && flags&unix.FD_CLOEXEC == 0 {
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > controlFD && err == nil && flags&unix.FD_CLOEXEC == 0 {
 			_ = unix.Close(fd)
 		}
 	}
 }
 
-func carryOut(ctx context.Context, o order) report {
+func carryOut(ctx context.Context, o order, c channels) report {
 	t, err := newTree()
 	if err != nil {
 		return report{Failure: err.Error()}
 	}
-	if t.root, err = launch(o); err != nil {
+	defer signal.Stop(t.deaths)
+	if t.root, err = launch(o, c); err != nil {
 		return refusal(err)
 	}
 	interrupted := !t.awaitRoot(ctx.Done())

@@ -74,9 +74,12 @@ func TestInheritedDescriptorIsNotHandedDown(t *testing.T) {
 // readySpare is for tests that are not parallel, so that no other Run takes it.
 func readySpare(t *testing.T) *os.Process {
 	t.Helper()
+	for len(spares) > 0 {
+		(<-spares).dismiss()
+	}
 	run(t, shell(t, "true"))
-	s, err := (*spare.Load())()
-	must(t, err)
+	s := <-spares
+	s.retire()
 	return s.cmd.Process
 }
 

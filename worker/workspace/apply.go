@@ -40,7 +40,7 @@ func (r *Repo) Apply(bases []contracts.Commit, result contracts.Commit) (Deltas,
 	if err != nil {
 		return nil, err
 	}
-	deltas, err := r.Compare(ours, contracts.Commit(merged))
+	deltas, err := r.compareTrees(current, merged)
 	if err != nil {
 		return nil, err
 	}

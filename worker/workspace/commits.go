@@ -1,10 +1,15 @@
 package workspace
 
 import (
+	"crypto/rand"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"convene/contracts"
 )
@@ -47,12 +52,34 @@ func (ds Deltas) Change() contracts.Change {
 	return change
 }
 
-// Compare lists what differs between two commits or trees.
+// Compare lists what differs between two commits.
 func (r *Repo) Compare(from, to contracts.Commit) (Deltas, error) {
 	if from == to {
 		return nil, nil
 	}
-	fields, err := r.store.list("diff-tree", "-r", "-z", "--raw", "--numstat", "--no-renames", string(from), string(to))
+	before, err := r.Tree(from)
+	if err != nil {
+		return nil, err
+	}
+	after, err := r.Tree(to)
+	if err != nil {
+		return nil, err
+	}
+	return r.compareTrees(before, after)
+}
+
+func (r *Repo) compareTrees(before, after string) (Deltas, error) {
+	if before == after {
+		return nil, nil
+	}
+	// git repeats the pair, and then any line that names no object. No path begins with a slash.
+	const end = "//end"
+	answer, err := r.comparer.ask(before+" "+after+"\n"+end+"\n", end)
+	_, answer, found := strings.Cut(answer, "\n")
+	if err == nil && !found {
+		err = fmt.Errorf("git cannot read the tree %s or %s", before, after)
+	}
+	fields := records(answer)
 	// Two fields for each file's raw record, then one for each file's counts.
 	deltas := make(Deltas, len(fields)/3)
 	for i := range deltas {
@@ -116,12 +143,39 @@ func (r *Repo) Mentions(commit contracts.Commit, text string) bool {
 }
 
 func (r *Repo) commit(tree, message string, parents ...contracts.Commit) (contracts.Commit, error) {
-	args := []string{"commit-tree", tree}
-	for _, parent := range parents {
-		args = append(args, "-p", string(parent))
+	signers, err := r.signers()
+	if err != nil {
+		return "", err
 	}
-	commit, err := r.store.feed(strings.ReplaceAll(message, "\x00", "")+"\n", args...)
+	object := "tree " + tree + "\n"
+	for _, parent := range slices.Compact(parents) {
+		object += "parent " + string(parent) + "\n"
+	}
+	now := time.Now()
+	stamp := fmt.Sprint(now.Unix(), " ", now.Format("-0700"))
+	object += fmt.Sprintf("author %s %s\ncommitter %s %s\n\n%s\n", signers[0], stamp, signers[1], stamp, strings.ReplaceAll(message, "\x00", ""))
+
+	name := "commit-" + rand.Text()
+	defer os.Remove(filepath.Join(r.dir, name))
+	if err := os.WriteFile(filepath.Join(r.dir, name), []byte(object), 0o600); err != nil {
+		return "", err
+	}
+	commit, err := r.committer.ask(name+"\n", "")
+	if err == nil {
+		r.trees.Store(contracts.Commit(commit), tree)
+	}
 	return contracts.Commit(commit), err
+}
+
+func (r *Repo) readSigners() (signers []string, err error) {
+	for _, role := range []string{"AUTHOR", "COMMITTER"} {
+		ident, err := r.store.run("var", "GIT_"+role+"_IDENT")
+		if err != nil {
+			return nil, err
+		}
+		signers = append(signers, ident[:strings.LastIndex(ident, ">")+1])
+	}
+	return signers, nil
 }
 
 // Merge merges two commits, and lists the files that it had to leave with conflicts.
@@ -186,5 +240,12 @@ func (r *Repo) Blob(content string) (string, error) {
 
 // Tree names the files of a commit: two commits with the same files have the same tree.
 func (r *Repo) Tree(commit contracts.Commit) (string, error) {
-	return r.store.run("rev-parse", string(commit)+"^{tree}")
+	if known, ok := r.trees.Load(commit); ok {
+		return known.(string), nil
+	}
+	tree, err := r.store.run("rev-parse", "--verify", string(commit)+"^{tree}")
+	if err == nil {
+		r.trees.Store(commit, tree)
+	}
+	return tree, err
 }

@@ -27,16 +27,16 @@ func RunRef(run contracts.RunID, name string) Ref {
 
 // Keep puts commit under ref.
 func (r *Repo) Keep(ref Ref, commit contracts.Commit) error {
-	return r.user.withConfig("core.logAllRefUpdates=false").do("update-ref", string(ref), string(commit))
+	return r.KeepAll(map[Ref]contracts.Commit{ref: commit})
 }
 
 // KeepAll puts each commit under its ref, at one go.
 func (r *Repo) KeepAll(commits map[Ref]contracts.Commit) error {
-	var updates strings.Builder
+	request := "start\n"
 	for ref, commit := range commits {
-		fmt.Fprintf(&updates, "update %s\x00%s\x00\x00", ref, commit)
+		request += fmt.Sprintf("update %s %s\n", ref, commit)
 	}
-	_, err := r.user.withConfig("core.logAllRefUpdates=false").feed(updates.String(), "update-ref", "-z", "--stdin")
+	_, err := r.keeper.ask(request+"commit\n", "commit: ok")
 	return err
 }
 

@@ -25,6 +25,12 @@ type Repo struct {
 	user     git
 	store    git
 	settings map[string]string
+	// Each call compares, commits and keeps, so those stay running.
+	comparer, committer, keeper *resident
+	// trees are the trees of commits, as far as they are known.
+	trees sync.Map
+	// signers are a commit's author and committer, without the time.
+	signers func() ([]string, error)
 	// refs is a copy of the user's refs, for the throwaway repositories that agents get.
 	refs func() (string, error)
 }
@@ -69,7 +75,18 @@ func (p Project) Open() (*Repo, error) {
 		return r.user.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
 	})
 	r.store, err = r.makeStore()
+	r.comparer = &resident{git: r.store, args: []string{"diff-tree", "--stdin", "-r", "-z", "--raw", "--numstat", "--no-renames"}}
+	r.committer = &resident{git: r.store, args: []string{"hash-object", "-t", "commit", "-w", "--stdin-paths"}}
+	r.keeper = &resident{git: r.user.withConfig("core.logAllRefUpdates=false"), args: []string{"update-ref", "--stdin"}}
+	r.signers = sync.OnceValues(r.readSigners)
 	return r, err
+}
+
+// Close ends the git commands that have stayed running. They start again if they are needed.
+func (r *Repo) Close() {
+	for _, command := range []*resident{r.comparer, r.committer, r.keeper} {
+		command.close()
+	}
 }
 
 func (r *Repo) readSettings() error {
@@ -101,7 +118,7 @@ func (r *Repo) makeStore() (git, error) {
 		"GIT_DIR="+dir, "GIT_OBJECT_DIRECTORY="+r.objects(),
 		"GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=0", "GIT_CONFIG_PARAMETERS=", "GIT_ATTR_NOSYSTEM=1",
 	).withConfig(
-		"core.excludesFile=/dev/null", "core.attributesFile=/dev/null", "lfs.storage="+r.lfsStorage(), "lfs.skipDownloadErrors=true",
+		"checkout.workers=0", "core.excludesFile=/dev/null", "core.attributesFile=/dev/null", "lfs.storage="+r.lfsStorage(), "lfs.skipDownloadErrors=true",
 		"user.name="+cmp.Or(r.settings["user.name"], "convene"), "user.email="+cmp.Or(r.settings["user.email"], "convene@localhost"),
 	)
 	for key, value := range r.settings {

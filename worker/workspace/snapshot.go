@@ -38,9 +38,13 @@ func (w *Workspace) snapshot(at, since contracts.Commit, withhold func(string) b
 	if s.InSubmodules, err = w.submoduleEdits(); err != nil {
 		return s, err
 	}
+	before, err := w.repo.Tree(since)
+	if err != nil {
+		return s, err
+	}
 	if len(e.all())+len(s.InSubmodules) == 0 && at == since {
 		w.at = at
-		return Snapshot{tree: string(since) + "^{tree}"}, nil
+		return Snapshot{tree: before}, nil
 	}
 	held := func(file string) bool {
 		if !withhold(filepath.Join(w.Dir, file)) {
@@ -52,7 +56,7 @@ func (w *Workspace) snapshot(at, since contracts.Commit, withhold func(string) b
 	if s.tree, err = w.files.stage(e.without(held)); err != nil {
 		return s, err
 	}
-	s.Deltas, err = w.repo.Compare(since, contracts.Commit(s.tree))
+	s.Deltas, err = w.repo.compareTrees(before, s.tree)
 	return s, err
 }
 
