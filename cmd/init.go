@@ -12,8 +12,8 @@ import (
 
 	"convene/contracts"
 	"convene/leader/config"
-	"convene/worker"
 	"convene/worker/agents"
+	"convene/worker/detect"
 	"convene/worker/workspace"
 )
 
@@ -47,7 +47,7 @@ func (a *app) initCommand() *cobra.Command {
 func (a *app) init(project workspace.Project) error {
 	var checks []string
 	dir := project.Folder
-	for _, check := range worker.DetectChecks(worker.OnDisk(project.Root), project.Folder) {
+	for _, check := range detect.Checks(detect.OnDisk(project.Root), project.Folder) {
 		checks, dir = append(checks, check.Line), check.Dir // checks run beside their config
 	}
 	name := filepath.Join(project.Root, dir, "convene.yaml")

@@ -88,6 +88,16 @@ func Words(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
 }
 
+var plainWord = regexp.MustCompile(`^[\pL\pN_./:@+-]+$`)
+
+// ShellWord makes text one word for the shell.
+func ShellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
 // Span gives a duration as people write it: 30m, and not 30m0s.
 func Span(d time.Duration) string {
 	text := d.String()

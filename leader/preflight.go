@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"convene/contracts"
-	"convene/worker"
 	"convene/worker/agents"
+	"convene/worker/detect"
 )
 
 // Preflight finds what would fail for certain, before any money is spent.
@@ -87,7 +87,7 @@ var firstProgram = regexp.MustCompile(`^\s*(?:\w+=[^\s'"$(]*\s+)*(/[\w./+-]+|[\w
 
 // checkFault says why a check cannot run. Set-up may bring its programs, and then only running it can tell.
 func (s *Setup) checkFault(check contracts.Command) error {
-	if len(s.Worker.Settings.Setup) > 0 || slices.ContainsFunc(s.setupCommands(), worker.BringsPrograms) {
+	if len(s.Worker.Settings.Setup) > 0 || slices.ContainsFunc(s.setupCommands(), detect.BringsPrograms) {
 		return nil
 	}
 	return missingProgram(check.Line, "with --check or in convene.yaml")

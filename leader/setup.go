@@ -14,6 +14,7 @@ import (
 	"convene/logs"
 	"convene/worker"
 	"convene/worker/agents"
+	"convene/worker/detect"
 	"convene/worker/process"
 	"convene/worker/workspace"
 )
@@ -59,7 +60,7 @@ func newSetup(repo *workspace.Repo, cfg *config.Config, charter contracts.Charte
 			cfg.Agents[name] = agent
 		}
 	}
-	s.setupCommands = sync.OnceValue(func() []contracts.Command { return s.Worker.SetupCommands(worker.InCommit(repo, charter.Base)) })
+	s.setupCommands = sync.OnceValue(func() []contracts.Command { return s.Worker.SetupCommands(detect.InCommit(repo, charter.Base)) })
 	s.chooseChecks(flags)
 	s.Sitting = contracts.Sitting{Flags: flags, Limits: limits, Checks: s.Worker.Checks, Billing: s.billing()}
 	if s.masker, s.Sitting.Unfenced = settle(&s.Worker); charter.Cluster != nil && cfg.Workspace.Fence {
@@ -106,7 +107,7 @@ func (s *Setup) chooseChecks(flags contracts.Flags) {
 	switch {
 	case !w.Charter.Edits(w.Charter.Flow):
 	case lines == nil:
-		w.Checks, w.Detect = worker.DetectChecks(worker.InCommit(w.Repo, w.Charter.Base), w.Charter.Folder), true
+		w.Checks, w.Detect = detect.Checks(detect.InCommit(w.Repo, w.Charter.Base), w.Charter.Folder), true
 	default:
 		for _, line := range lines {
 			w.Checks = append(w.Checks, contracts.Command{Line: line, Dir: dir})

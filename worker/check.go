@@ -11,6 +11,7 @@ import (
 
 	"convene/contracts"
 	"convene/worker/agents"
+	"convene/worker/detect"
 	"convene/worker/process"
 	"convene/worker/workspace"
 )
@@ -43,7 +44,7 @@ func (w *Worker) commands(check contracts.Check) []contracts.Command {
 	case check.Kind == contracts.FlowCheck:
 		return []contracts.Command{{Line: check.Line, Dir: w.ConfigDir}}
 	case w.Detect && len(w.Checks) == 0:
-		return DetectChecks(InCommit(w.Repo, check.Commit), w.Charter.Folder)
+		return detect.Checks(detect.InCommit(w.Repo, check.Commit), w.Charter.Folder)
 	}
 	return w.Checks
 }

@@ -6,7 +6,6 @@ import (
 	"hash/crc32"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 
 	"convene/contracts"
 	"convene/worker/agents"
+	"convene/worker/detect"
 	"convene/worker/workspace"
 )
 
@@ -39,25 +39,21 @@ var stale = []string{
 // proxies are passed on even if they hold a password, which is masked: nothing works without them.
 var proxies = []string{"*_PROXY", "*_proxy", "GOPROXY"}
 
-func named(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matches, _ := path.Match(pattern, name)
-		return matches
-	})
-}
-
 // environment is convene's own for a process in ws: without the secrets that
 // it does not need, and with nothing that points back at the user's checkout.
 func (w *Worker) environment(ws *workspace.Workspace, needed []string) agents.Env {
 	env := agents.Env{}
 	for name, value := range w.env {
 		secret := contracts.SecretsIn(name, value) != nil
-		if !named(stale, name) && (!secret || named(needed, name) || named(proxies, name) || named(w.Settings.Env, name)) {
+		if !contracts.Named(stale, name) && (!secret || contracts.Named(needed, name) || contracts.Named(proxies, name) || contracts.Named(w.Settings.Env, name)) {
 			env[name] = w.repoint(name, value, ws)
 		}
 	}
+	if w.Fenced && detect.UsesPnpm(detect.OnDisk(ws.Dir), w.Charter.Folder) { // npm would warn of these
+		env = env.With(detect.PnpmStore(w.env))
+	}
 	id := crc32.ChecksumIEEE([]byte(filepath.Dir(filepath.Dir(ws.Temp))))
-	return env.With(unattended).With(ownVenv).With(w.storeEnv(ws)).With(agents.Env{
+	return env.With(unattended).With(ownVenv).With(agents.Env{
 		"PATH":   w.searchPath(ws, env["PATH"]),
 		"TMPDIR": ws.Temp,
 		// Ten ports apiece, below the range that the system hands out.
@@ -69,8 +65,8 @@ func (w *Worker) environment(ws *workspace.Workspace, needed []string) agents.En
 // searchPath puts the workspace's virtualenvs first, made yet or not, so that a bare python or pytest tests its code.
 func (w *Worker) searchPath(ws *workspace.Workspace, rest string) string {
 	var dirs []string
-	for _, dir := range upwards(w.Charter.Folder) {
-		dirs = append(dirs, filepath.Join(ws.Dir, dir, ".venv", "bin"))
+	for _, dir := range detect.Programs(w.Charter.Folder) {
+		dirs = append(dirs, filepath.Join(ws.Dir, dir))
 	}
 	return strings.Join(append(dirs, cmp.Or(rest, "/usr/bin:/bin")), ":")
 }

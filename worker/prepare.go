@@ -2,34 +2,21 @@ package worker
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
 
 	"convene/contracts"
+	"convene/worker/detect"
 	"convene/worker/process"
 	"convene/worker/workspace"
 )
 
-// manifests are the files on which set-up depends.
-var manifests = []string{
-	"go.mod", "go.sum", "go.work", "Cargo.toml", "Cargo.lock",
-	"package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock", "bun.lock", "bun.lockb",
-	".npmrc", ".yarnrc.yml", ".python-version", "requirements/*.txt",
-	"pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "uv.lock", "poetry.lock", "Pipfile", "Pipfile.lock",
-	"Gemfile", "Gemfile.lock", "composer.json", "composer.lock", "mix.exs", "mix.lock", "pom.xml", "build.gradle", "build.gradle.kts",
-}
-
 // SetupCommands are the configured set-up, or else the one that the files call for.
-func (s Setup) SetupCommands(files Files) []contracts.Command {
+func (s Setup) SetupCommands(files detect.Files) []contracts.Command {
 	var commands []contracts.Command
 	if s.Settings.Setup == nil {
-		for _, command := range DetectSetup(files, s.Charter.Folder) {
-			commands = append(commands, withUsersPython(command, s.Repo.Root))
+		for _, command := range detect.Setup(files, s.Charter.Folder) {
+			commands = append(commands, detect.WithUsersPython(command, s.Repo.Root))
 		}
 	}
 	for _, line := range s.Settings.Setup {
@@ -52,7 +39,7 @@ func (w *Worker) furnish(ctx context.Context, ws *workspace.Workspace, marker pr
 	}
 	// Again, since an ignored lock file that an agent left is gone now.
 	commands, recipe, err := w.recipe(ws)
-	if err = errors.Join(err, os.WriteFile(filepath.Join(ws.Temp, venvFile), venvScript, 0o600)); err != nil {
+	if err = errors.Join(err, detect.Equip(ws.Temp)); err != nil {
 		return nil, err
 	}
 	for _, command := range commands {
@@ -70,22 +57,16 @@ func (w *Worker) furnish(ctx context.Context, ws *workspace.Workspace, marker pr
 
 // recipe gives the set-up for ws, and a name that changes whenever it must run again. That is "" for no set-up.
 func (w *Worker) recipe(ws *workspace.Workspace) ([]contracts.Command, string, error) {
-	commands := w.SetupCommands(OnDisk(ws.Dir))
+	commands := w.SetupCommands(detect.OnDisk(ws.Dir))
 	if len(commands) == 0 {
 		return nil, "", nil
 	}
-	inputs := slices.Clone(manifests)
-	for _, script := range w.scripts(commands) {
-		inputs = append(inputs, path.Base(script))
-	}
-	versions, err := ws.Versions(inputs)
-	return commands, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, commands, versions, string(venvScript)))), err
+	versions, err := ws.Versions(detect.Inputs(detect.Scripts(detect.InCommit(w.Repo, w.Charter.Origin()), commands)))
+	return commands, detect.Recipe(commands, versions), err
 }
 
 // brokeSetup reports whether the work so far changed a manifest, which an agent must then be let in to mend.
 func (w *Worker) brokeSetup(commit contracts.Commit) (bool, error) {
 	deltas, err := w.Repo.Compare(w.Charter.Base, commit)
-	return slices.ContainsFunc(deltas, func(d workspace.Delta) bool {
-		return named(manifests, path.Base(d.Path)) || named(manifests, path.Base(path.Dir(d.Path))+"/"+path.Base(d.Path))
-	}), err
+	return slices.ContainsFunc(deltas.Paths(), detect.IsManifest), err
 }

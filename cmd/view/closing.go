@@ -3,7 +3,6 @@ package view
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"convene/contracts"
@@ -26,7 +25,7 @@ func (h Hints) Named(run *logs.Run, verb string, args ...string) string {
 func (h Hints) Command(run *logs.Run, verb string, args ...string) string {
 	words := []string{"convene"}
 	if h.Dir != "" {
-		words = append(words, "-C", shellWord(h.Dir))
+		words = append(words, "-C", contracts.ShellWord(h.Dir))
 	}
 	if words = append(words, verb); h.Superseded {
 		words = append(words, string(run.Charter.Run))
@@ -40,15 +39,6 @@ func (h Hints) path(run *logs.Run, file string) string {
 		return filepath.Clean(file)
 	}
 	return run.Relative(file)
-}
-
-var plainWord = regexp.MustCompile(`^[\pL\pN_./:@+-]+$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 // Closing says how a run stands, and what to do next.

@@ -1,4 +1,4 @@
-package worker
+package detect
 
 import (
 	"os"
@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"convene/contracts"
-	"convene/worker/agents"
 )
 
 type layout = map[string]string
@@ -97,7 +96,7 @@ func TestDetect(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			files := OnDisk(lay(t, c.files))
-			if setup, checks := spelt(DetectSetup(files, c.from)), spelt(DetectChecks(files, c.from)); setup != c.setup || checks != c.checks {
+			if setup, checks := spelt(Setup(files, c.from)), spelt(Checks(files, c.from)); setup != c.setup || checks != c.checks {
 				t.Errorf("got %q and %q, want %q and %q", setup, checks, c.setup, c.checks)
 			}
 		})
@@ -112,7 +111,7 @@ func TestScriptsThatAreNoCheck(t *testing.T) {
 		"node test/watch.js": true, "ng test --no-watch": true, "truffle test": true,
 	} {
 		root := lay(t, layout{"package.json": `{"scripts": {"test": ` + string(contracts.JSON(script)) + `}}`})
-		if got := DetectChecks(OnDisk(root), "") != nil; got != check {
+		if got := Checks(OnDisk(root), "") != nil; got != check {
 			t.Errorf("%s: a check is %t", script, got)
 		}
 	}
@@ -120,7 +119,7 @@ func TestScriptsThatAreNoCheck(t *testing.T) {
 
 func TestCacheSettings(t *testing.T) {
 	home := lay(t, layout{"goenv": "GOPATH=/a:/b\nGOCACHE=/file\n", ".npmrc": "cache = /npm\n"})
-	got := cacheSettings(agents.Env{"HOME": home, "GOENV": home + "/goenv", "GOCACHE": "/variable", "CARGO_HOME": ""})
+	got := cacheSettings(variables{"HOME": home, "GOENV": home + "/goenv", "GOCACHE": "/variable", "CARGO_HOME": ""})
 	for name, want := range (layout{"GOPATH": "/a", "GOCACHE": "/variable", "npm_config_cache": "/npm", "CARGO_HOME": home + "/.cargo"}) {
 		if got[name] != want {
 			t.Errorf("%s is %q, want %q", name, got[name], want)

@@ -1,4 +1,4 @@
-package worker
+package detect
 
 import (
 	"cmp"
@@ -77,6 +77,12 @@ func (f folder) lockedBy() string {
 
 func (p packageJSON) needs() int {
 	return len(p.Dependencies) + len(p.DevDependencies) + len(p.OptionalDependencies) + len(p.PeerDependencies)
+}
+
+// UsesPnpm reports whether the package at dir is installed by pnpm.
+func UsesPnpm(files Files, dir string) bool {
+	_, manager := nodeProject(folder{files, dir})
+	return manager.name == "pnpm"
 }
 
 func nodeSetup(f folder) (string, folder) {

@@ -1,4 +1,6 @@
-package worker
+// Package detect is what convene knows of toolchains: how a project is installed
+// and tested, which files decide that, and where the tools keep their caches.
+package detect
 
 import (
 	"cmp"
@@ -29,13 +31,13 @@ func (f folder) ecosystems() []ecosystem {
 	return slices.DeleteFunc(slices.Clone(ecosystems), func(e ecosystem) bool { return !f.has(e.manifests...) })
 }
 
-// DetectChecks finds the test commands of the manifests nearest to dir.
-func DetectChecks(files Files, dir string) []contracts.Command {
+// Checks finds the test commands of the manifests nearest to dir.
+func Checks(files Files, dir string) []contracts.Command {
 	return tested(folder{files, dir}).checks()
 }
 
-// DetectSetup finds what installs the dependencies that those checks need.
-func DetectSetup(files Files, dir string) (commands []contracts.Command) {
+// Setup finds what installs the dependencies that those checks need.
+func Setup(files Files, dir string) (commands []contracts.Command) {
 	f := tested(folder{files, dir}).nearest(func(f folder) bool { return len(f.ecosystems()) > 0 })
 	for _, e := range f.ecosystems() {
 		if line, root := e.setup(f); line != "" {

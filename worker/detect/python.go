@@ -1,4 +1,4 @@
-package worker
+package detect
 
 import (
 	_ "embed" // for venvScript
@@ -12,7 +12,7 @@ import (
 
 // Every kind of Python set-up makes .venv, which comes first on a workspace's PATH.
 
-//go:embed detect_venv.py
+//go:embed venv.py
 var venvScript []byte
 
 const (
@@ -25,25 +25,27 @@ func BringsPrograms(setup contracts.Command) bool {
 	return strings.Contains(setup.Line, venvFile) || strings.HasPrefix(setup.Line, "uv ") || strings.HasPrefix(setup.Line, "poetry ")
 }
 
-// withUsersPython has a plain virtualenv made by the user's own, if there is one, so that it can borrow the packages.
-func withUsersPython(setup contracts.Command, checkout string) contracts.Command {
+// Programs are the folders where set-up may put programs for work in dir, nearest first.
+func Programs(dir string) (dirs []string) {
+	for _, above := range upwards(dir) {
+		dirs = append(dirs, filepath.Join(above, ".venv", "bin"))
+	}
+	return dirs
+}
+
+// Equip writes what a detected set-up command expects to find in its TMPDIR.
+func Equip(temp string) error { return os.WriteFile(filepath.Join(temp, venvFile), venvScript, 0o600) }
+
+// WithUsersPython has a plain virtualenv made by the user's own, if there is one, so that it can borrow the packages.
+func WithUsersPython(setup contracts.Command, checkout string) contracts.Command {
 	dir := filepath.Join(checkout, setup.Dir)
 	for _, venv := range []string{os.Getenv("VIRTUAL_ENV"), dir + "/.venv", dir + "/venv", checkout + "/.venv"} {
-		if python := venv + "/bin/python"; venv != "" && strings.HasPrefix(setup.Line, plainVenv) && isFile(python) {
-			setup.Line = quoted(python) + strings.TrimPrefix(setup.Line, "python3")
+		python := venv + "/bin/python"
+		if _, err := os.Stat(python); err == nil && venv != "" && strings.HasPrefix(setup.Line, plainVenv) {
+			setup.Line = contracts.ShellWord(python) + strings.TrimPrefix(setup.Line, "python3")
 		}
 	}
 	return setup
-}
-
-var plainWord = regexp.MustCompile(`^[\w./-]+$`)
-
-// quoted makes text one word for the shell.
-func quoted(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 var (
@@ -77,7 +79,7 @@ func unittestCheck(f, tests folder) string {
 	case below == "":
 		return "python3 -m unittest"
 	}
-	return "python3 -m unittest discover -s " + quoted(below)
+	return "python3 -m unittest discover -s " + contracts.ShellWord(below)
 }
 
 var (

@@ -1,0 +1,39 @@
+package detect
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"slices"
+
+	"convene/contracts"
+)
+
+// manifests are the files on which set-up depends.
+var manifests = []string{
+	"go.mod", "go.sum", "go.work", "Cargo.toml", "Cargo.lock",
+	"package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock", "bun.lock", "bun.lockb",
+	".npmrc", ".yarnrc.yml", ".python-version", "requirements/*.txt",
+	"pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "uv.lock", "poetry.lock", "Pipfile", "Pipfile.lock",
+	"Gemfile", "Gemfile.lock", "composer.json", "composer.lock", "mix.exs", "mix.lock", "pom.xml", "build.gradle", "build.gradle.kts",
+}
+
+// IsManifest reports whether set-up depends on a file.
+func IsManifest(file string) bool {
+	name := path.Base(file)
+	return contracts.Named(manifests, name) || contracts.Named(manifests, path.Base(path.Dir(file))+"/"+name)
+}
+
+// Inputs names the files, in any folder, after a change to which set-up must run again.
+func Inputs(scripts []string) []string {
+	names := slices.Clone(manifests)
+	for _, script := range scripts {
+		names = append(names, path.Base(script))
+	}
+	return names
+}
+
+// Recipe is a name that changes with the commands, and with the versions of their inputs.
+func Recipe(commands []contracts.Command, versions string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, commands, versions, string(venvScript))))
+}
