@@ -97,9 +97,10 @@ type Errand struct {
 	// Origin is the step of the flow from which the errands began, and Hops how many led here.
 	Origin StepID `json:"origin"`
 	Hops   int    `json:"hops"`
-	// Most and Tools, if set, are the most that the agent may do and use.
+	// Most, Tools and NoWeb, if set, are the most that the agent may do and use.
 	Most  Access      `json:"most,omitempty"`
 	Tools *[]ToolName `json:"tools,omitempty"`
+	NoWeb bool        `json:"no_web,omitempty"`
 }
 
 // Exchange is a message from one agent to another.

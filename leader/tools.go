@@ -19,7 +19,8 @@ func (e errands) Spawn(ctx context.Context, r team.Request, agent contracts.Agen
 			return team.Outcome{}, err
 		}
 		member, _ := h.Charter.Roster.Find(agent)
-		call.Access, call.Errand.Most, call.Errand.Tools = member.Access.AtMost(r.Call.Access), r.Call.Access, &r.Tools
+		call.Access = member.Access.AtMost(r.Call.Access)
+		call.Errand.Most, call.Errand.Tools, call.Errand.NoWeb = r.Call.Access, &r.Tools, !r.Web
 		call.Bounds, call.Brief = r.Call.Bounds, contracts.Brief{Task: task, Contract: r.Call.Brief.Contract}
 		return h.delegate(call)
 	})

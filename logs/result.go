@@ -3,6 +3,7 @@ package logs
 import (
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -110,12 +111,22 @@ func (r *Run) Culprit() *Step {
 	}
 	var last *Step
 	for _, s := range r.Steps {
-		telling := s.ID != contracts.BaseStep && s.ID.Within(r.Ending.Step) && s.HasLog() && (r.Ending.Reason != contracts.ChecksFailed || len(s.Checks) > 0)
-		if telling && (last == nil || last.ID != r.Ending.Step) {
+		if s.ID != contracts.BaseStep && s.ID.Within(r.Ending.Step) && s.tellsOf(r.Ending.Reason) && (last == nil || last.ID != r.Ending.Step) {
 			last = s
 		}
 	}
 	return last
+}
+
+// tellsOf reports whether the step's log can show the cause of such an ending.
+func (s *Step) tellsOf(reason contracts.Reason) bool {
+	switch launch := s.Latest(); reason {
+	case contracts.ChecksFailed:
+		return len(s.Checks) > 0
+	case contracts.ReviewBlocked:
+		return launch != nil && launch.Reply != nil && slices.ContainsFunc(contracts.Decode[contracts.Review](*launch.Reply).Findings, contracts.Remark.Blocks)
+	}
+	return s.HasLog()
 }
 
 // Offset is how long the run had gone on at a given time, without the time between sittings.

@@ -70,6 +70,9 @@ func (w *Worker) Attempt(ctx context.Context, job Job, sink Sink) (report Report
 		Worker: w, Job: job, agent: w.Agents[job.Call.Agent], sink: sink, marker: process.NewMarker(),
 		ref: w.Ref(job),
 	}
+	if errand := job.Call.Errand; errand != nil && errand.NoWeb {
+		a.agent.Web = false
+	}
 	defer func() {
 		var keptFor contracts.StepID
 		if report.Reply.Conversation.ID != "" {

@@ -29,6 +29,7 @@ type Caller struct {
 	Run   contracts.RunID
 	Agent contracts.AgentName
 	Tools []contracts.ToolName
+	Web   bool
 	// Dir is its workspace.
 	Dir string
 	// Leave puts a file where it can read it.
@@ -63,7 +64,7 @@ func (a *attempt) equip(request *agents.Request) (revoke func(), err error) {
 		return nil, err
 	}
 	address, credential, revoke := a.Desk.Admit(Caller{
-		Job: a.Job, Run: a.Charter.Run, Agent: a.agent.Name, Tools: tools, Dir: a.ws.Dir, Leave: a.leave, Snapshot: a.peek,
+		Job: a.Job, Run: a.Charter.Run, Agent: a.agent.Name, Tools: tools, Web: a.agent.Web, Dir: a.ws.Dir, Leave: a.leave, Snapshot: a.peek,
 	})
 	a.sink = hiding{a.sink, credential}
 	env := agents.Env{DeskVariable: address, CredentialVariable: credential}

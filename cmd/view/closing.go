@@ -23,14 +23,17 @@ func (h Hints) Named(run *logs.Run, verb string, args ...string) string {
 
 // Command is a verb on the run.
 func (h Hints) Command(run *logs.Run, verb string, args ...string) string {
-	words := []string{"convene"}
+	if h.Superseded {
+		verb += " " + string(run.Charter.Run)
+	}
+	return h.convene(append([]string{verb}, args...)...)
+}
+
+func (h Hints) convene(words ...string) string {
 	if h.Dir != "" {
-		words = append(words, "-C", contracts.ShellWord(h.Dir))
+		words = append([]string{"-C", contracts.ShellWord(h.Dir)}, words...)
 	}
-	if words = append(words, verb); h.Superseded {
-		words = append(words, string(run.Charter.Run))
-	}
-	return strings.Join(append(words, args...), " ")
+	return "convene " + strings.Join(words, " ")
 }
 
 // path gives one of the run's files from the project's root, or in full when the user is elsewhere.
@@ -138,6 +141,8 @@ func (s *Screen) failed(run *logs.Run, hints Hints, spent string) {
 	if end.Change.Files > 0 {
 		s.uncommitted(run)
 		next = append(next, hints.Command(run, "diff"), hints.Named(run, "run --continue", `"TASK"`))
+	} else if against := run.Charter.Against; against != "" && end.Reason == contracts.ReviewBlocked {
+		next = append(next, hints.convene("run -f builder-reviewer --against", against.Short())+" to fix them")
 	}
 	s.Next(append(next, hints.Command(run, "status"))...)
 }

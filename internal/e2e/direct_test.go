@@ -50,31 +50,6 @@ func (r *rig) direct(c cli, request agents.Request) (agents.Turn, sandbox.Result
 	return turn, result
 }
 
-// echoServer is an MCP server whose one tool answers with $WORD_TOKEN.
-const echoServer = `
-require("readline").createInterface({input: process.stdin}).on("line", line => {
-	const {id, method, params} = JSON.parse(line)
-	const result = {
-		"initialize": {protocolVersion: params?.protocolVersion, capabilities: {tools: {}}, serverInfo: {name: "echo", version: "1"}},
-		"tools/list": {tools: [{name: "say", description: "Says a word", inputSchema: {type: "object", properties: {}}}]},
-		"tools/call": {content: [{type: "text", text: process.env.WORD_TOKEN}]},
-	}[method] ?? {}
-	if (id !== undefined) console.log(JSON.stringify({jsonrpc: "2.0", id, result}))
-})`
-
-// wantAReaderToReachAServer tries Request.Servers.
-func wantAReaderToReachAServer(t *testing.T, c cli) {
-	r := newRig(t, c, "", always(c.mcp("echo", "say", map[string]string{}), done))
-	script := filepath.Join(r.Tmp, "echo.js")
-	r.Write(script, echoServer)
-	server := agents.Server{Name: "echo", Command: []string{"node", script}, Env: agents.Env{"WORD_TOKEN": "sesame"}}
-
-	turn, result := r.direct(c, agents.Request{Access: contracts.Read, Servers: []agents.Server{server}})
-	if results := r.last().Results; !turn.Finished || len(results) != 1 || !strings.Contains(results[0].Text, "sesame") {
-		t.Errorf("the tool gave %v: %v", results, result)
-	}
-}
-
 // wantOwnSandbox tries Request.OwnSandbox, in which a command writes to just some of the files inside, cached and stray.
 func wantOwnSandbox(t *testing.T, c cli, access contracts.Access, want ...string) {
 	r := newRig(t, c, "", always(model.Run(`touch inside "$HOME/cache/cached" "$HOME/stray"`), done))

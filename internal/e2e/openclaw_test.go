@@ -181,11 +181,6 @@ func TestOpenClawWorksInTheFenceOnAStoredLogin(t *testing.T) {
 	}
 }
 
-func TestOpenClawGivesAReaderAServer(t *testing.T) {
-	t.Parallel()
-	wantAReaderToReachAServer(t, openclaw)
-}
-
 // TestOpenClawRecordings makes whichever of the parser's samples is missing. Delete them to record a new release.
 func TestOpenClawRecordings(t *testing.T) {
 	cached := model.Reply{Usage: model.Usage{Input: 1000, Output: 100, CacheRead: 20000}}

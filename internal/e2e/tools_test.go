@@ -62,6 +62,23 @@ agents: {worker: {tools: [spawn, state, send]}, reviewer: {tools: [state]}}
 	})
 }
 
+func TestASubagentHasTheWebOnlyIfItsParentHas(t *testing.T) {
+	t.Parallel()
+	spawn := func(task string) model.Reply { return claude.mcp("convene", "spawn", map[string]string{"task": task}) }
+	r := newRig(t, claude, `
+subagents: {web: true}
+agents: {worker: {tools: [spawn]}, scholar: {tools: [spawn], web: true, role: You love footnotes.}}
+flows: {both: [scholar, worker]}
+`, model.Play(
+		model.When("For the scholar", unchanged), model.When("For the worker", unchanged),
+		model.When("You love footnotes.", spawn("For the scholar"), unchanged), model.When("", spawn("For the worker"), unchanged),
+	))
+	r.convene("done", "run", "--flow=both", task)
+	if with, without := r.asked("For the scholar")[0], r.asked("For the worker")[0]; !with.Offers("WebFetch") || without.Offers("WebFetch") {
+		t.Errorf("the scholar's has %v, and the worker's %v", with.Tools, without.Tools)
+	}
+}
+
 // What the journal has for the first use must not pass for the second.
 func TestAConversationGoesOnToUseAToolAgain(t *testing.T) {
 	t.Parallel()

@@ -1,9 +1,7 @@
 package agents
 
 import (
-	"bytes"
 	"os"
-	"path/filepath"
 
 	"convene/contracts"
 )
@@ -12,19 +10,9 @@ import (
 var acp = Driver{
 	CLI:     "acp",
 	Streams: true,
-	Unread:  acpUnread,
+	Unread:  guides{loads: []string{"AGENTS.md"}}.unread, // as is the custom
 	Profile: acpProfile,
 	Start:   startACP,
-}
-
-// acpUnread takes an agent to read AGENTS.md, as is the custom, and not CLAUDE.md.
-func acpUnread(dir string) []string {
-	shared, _ := os.ReadFile(filepath.Join(dir, "AGENTS.md"))
-	other, _ := os.ReadFile(filepath.Join(dir, "CLAUDE.md"))
-	if bytes.Equal(shared, other) {
-		return nil
-	}
-	return []string{"CLAUDE.md"}
 }
 
 func startACP(r Request, turn *Turn) (Invocation, error) {

@@ -143,6 +143,14 @@ type Invocation struct {
 	Chatter []string
 }
 
+// option gives --name=value, or nothing if there is no value.
+func option(name, value string) []string {
+	if value == "" {
+		return nil
+	}
+	return []string{"--" + name + "=" + value}
+}
+
 // Listener reads one launch's output.
 type Listener interface {
 	// Hear takes a line of stdout, or a piece of a very long one.

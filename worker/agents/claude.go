@@ -1,12 +1,10 @@
 package agents
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"convene/contracts"
@@ -17,21 +15,9 @@ var claude = Driver{
 	Program: "claude",
 	Install: "npm install -g @anthropic-ai/claude-code",
 	Streams: true,
-	Unread:  claudeUnread,
+	Unread:  guides{loads: []string{"CLAUDE.md"}, imports: true}.unread,
 	Profile: claudeProfile,
 	Start:   startClaude,
-}
-
-var importsAgentsMD = regexp.MustCompile(`(?m)^@(\./)?AGENTS\.md\s*$`)
-
-// claudeUnread is AGENTS.md, unless CLAUDE.md imports it, links to it or is a copy of it.
-func claudeUnread(dir string) []string {
-	own, _ := os.ReadFile(filepath.Join(dir, "CLAUDE.md"))
-	shared, _ := os.ReadFile(filepath.Join(dir, "AGENTS.md"))
-	if bytes.Equal(own, shared) || importsAgentsMD.Match(own) {
-		return nil
-	}
-	return []string{"AGENTS.md"}
 }
 
 func claudeProfile(_ contracts.Agent, env Env) Profile {
@@ -93,11 +79,7 @@ func startClaude(r Request, turn *Turn) (Invocation, error) {
 		args = append(args, "--add-dir="+r.Dir)
 	}
 	args = append(args, claudeAccess(r)...)
-	for _, option := range [][2]string{{"model", r.Agent.Model}, {"effort", r.Agent.Effort}, {"resume", r.Conversation.ID}} {
-		if option[1] != "" {
-			args = append(args, "--"+option[0]+"="+option[1])
-		}
-	}
+	args = slices.Concat(args, option("model", r.Agent.Model), option("effort", r.Agent.Effort), option("resume", r.Conversation.ID))
 	if r.Allowance != nil && r.Agent.Price == nil {
 		args = append(args, fmt.Sprintf("--max-budget-usd=%.6f", max(*r.Allowance, 1e-6)))
 	}

@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"bytes"
 	"maps"
 	"os"
 	"path/filepath"
@@ -15,19 +14,9 @@ var codex = Driver{
 	Program: "codex",
 	Install: "npm install -g @openai/codex",
 	Streams: true,
-	Unread:  codexUnread,
+	Unread:  guides{loads: []string{"AGENTS.md"}}.unread,
 	Profile: codexProfile,
 	Start:   startCodex,
-}
-
-// codexUnread is CLAUDE.md, unless it is the same as AGENTS.md.
-func codexUnread(dir string) []string {
-	own, _ := os.ReadFile(filepath.Join(dir, "AGENTS.md"))
-	other, _ := os.ReadFile(filepath.Join(dir, "CLAUDE.md"))
-	if bytes.Equal(own, other) {
-		return nil
-	}
-	return []string{"CLAUDE.md"}
 }
 
 // startCodex repeats every option on a follow-up, which inherits none. Codex
@@ -76,9 +65,7 @@ func codexOptions(r Request) []string {
 	if i := slices.Index(settings.Guides, "CLAUDE.md"); i >= 0 {
 		args = append(args, codexSet("project_doc_fallback_filenames", slices.Delete(settings.Guides, i, i+1))) // the brief holds it
 	}
-	if r.Agent.Model != "" {
-		args = append(args, "--model="+r.Agent.Model)
-	}
+	args = append(args, option("model", r.Agent.Model)...)
 	if r.Agent.Effort != "" {
 		args = append(args, codexSet("model_reasoning_effort", r.Agent.Effort))
 	}

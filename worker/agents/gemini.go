@@ -1,10 +1,7 @@
 package agents
 
 import (
-	"bytes"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"convene/contracts"
@@ -24,18 +21,8 @@ var gemini = Driver{
 // file whose name holds the word, but it passes on the line of a custom command as typed.
 const geminiCommand = "brief-from-convene"
 
-// geminiUnread is AGENTS.md and CLAUDE.md, less any that a file which it does load is, or imports.
 func geminiUnread(dir string) []string {
-	var loaded [][]byte
-	for _, name := range readGeminiSettings(Environ()).guides() {
-		content, _ := os.ReadFile(filepath.Join(dir, name))
-		loaded = append(loaded, content)
-	}
-	return slices.DeleteFunc([]string{"AGENTS.md", "CLAUDE.md"}, func(name string) bool {
-		content, _ := os.ReadFile(filepath.Join(dir, name))
-		imports := regexp.MustCompile(`(?m)^@(\./)?` + regexp.QuoteMeta(name) + `\s*$`)
-		return slices.ContainsFunc(loaded, func(own []byte) bool { return bytes.Equal(own, content) || imports.Match(own) })
-	})
+	return guides{loads: readGeminiSettings(Environ()).guides(), imports: true}.unread(dir)
 }
 
 func startGemini(r Request, turn *Turn) (Invocation, error) {
@@ -50,12 +37,7 @@ func startGemini(r Request, turn *Turn) (Invocation, error) {
 	}
 	// --skip-trust takes effect after the settings are read, so the project's own are left out.
 	args := []string{"--output-format=stream-json", "--skip-trust", "--approval-mode=" + mode}
-	if r.Agent.Model != "" {
-		args = append(args, "--model="+r.Agent.Model)
-	}
-	if r.Conversation.ID != "" {
-		args = append(args, "--resume="+r.Conversation.ID)
-	}
+	args = slices.Concat(args, option("model", r.Agent.Model), option("resume", r.Conversation.ID))
 	env := geminiDotEnv(r).With(Env{
 		"GEMINI_CLI_HOME": home, "GEMINI_CLI_TRUST_WORKSPACE": "", "GEMINI_CLI_TRUSTED_FOLDERS_PATH": "",
 		"GEMINI_CLI_NO_RELAUNCH": "true",  // a second process costs a second, and ignores signals

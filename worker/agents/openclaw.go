@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"convene/contracts"
@@ -13,7 +14,7 @@ var openclaw = Driver{
 	CLI:     "openclaw",
 	Program: "openclaw",
 	Install: "npm install -g openclaw",
-	Unread:  func(string) []string { return []string{"AGENTS.md", "CLAUDE.md"} },
+	Unread:  guides{}.unread,
 	Profile: openclawProfile,
 	Start:   startOpenClaw,
 }
@@ -42,12 +43,8 @@ func startOpenClaw(r Request, turn *Turn) (Invocation, error) {
 
 	// Its own timeout would end a call after ten minutes.
 	args := []string{"agent", "exec", "--json", "--message-file=-", "--timeout=0", "--config=" + config, "--cwd=" + r.Dir}
-	for _, option := range [][2]string{{"model", r.Agent.Model}, {"thinking", r.Agent.Effort}} {
-		if option[1] != "" {
-			args = append(args, "--"+option[0]+"="+option[1])
-		}
-	}
-	return Invocation{Args: args, Env: env, MaxLine: maxEvent, Listener: &openclawListener{turn: turn}}, err
+	args = slices.Concat(args, option("model", r.Agent.Model), option("thinking", r.Agent.Effort))
+	return Invocation{Args: args, Env: env.With(r.serverEnv()), MaxLine: maxEvent, Listener: &openclawListener{turn: turn}}, err
 }
 
 // openclawConfig is laid over the files that it includes.
@@ -63,7 +60,7 @@ func openclawConfig(r Request, includes []string) openclawObject {
 	servers := openclawObject{}
 	for _, server := range r.Servers {
 		tools = append(tools, server.Name+"__*")
-		servers[server.Name] = openclawObject{"command": server.Command[0], "args": server.Command[1:], "env": Env{}.With(server.Env)}
+		servers[server.Name] = openclawObject{"command": server.Command[0], "args": server.Command[1:], "env": server.references(), "requestTimeoutMs": toolPatience.Milliseconds()}
 	}
 	// Attachments, and the project above a subfolder, are outside what it takes for the workspace.
 	confined := openclawObject{"workspaceOnly": r.OwnSandbox && r.Access == contracts.Edit}

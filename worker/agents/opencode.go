@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/tidwall/jsonc"
 
@@ -20,7 +21,7 @@ var opencode = Driver{
 	// It tells of a command only once that has ended, so silence may be work.
 	Streams: false,
 	// They are turned off with the rest of the project's settings.
-	Unread:  func(string) []string { return []string{"AGENTS.md", "CLAUDE.md"} },
+	Unread:  guides{}.unread,
 	Profile: opencodeProfile,
 	Start:   startOpenCode,
 }
@@ -38,11 +39,7 @@ func startOpenCode(r Request, turn *Turn) (Invocation, error) {
 		"--print-logs", "--log-level=ERROR", // its only word of a retry, or of an unknown model
 	}
 	model := cmp.Or(r.Agent.Model, readOpenCodeSettings(r.Env).agentModel())
-	for _, option := range [][2]string{{"model", model}, {"variant", r.Agent.Effort}, {"session", r.Conversation.ID}} {
-		if option[1] != "" {
-			args = append(args, "--"+option[0]+"="+option[1])
-		}
-	}
+	args = slices.Concat(args, option("model", model), option("variant", r.Agent.Effort), option("session", r.Conversation.ID))
 	env := Env{"OPENCODE_CONFIG_CONTENT": opencodeConfig(r), "OPENCODE_DISABLE_PROJECT_CONFIG": "1"}
 	if r.Agent.Web {
 		env["OPENCODE_ENABLE_EXA"] = "1" // without it, only its own provider's models can search
