@@ -38,11 +38,11 @@ func workflowID(run *logs.Run) string {
 
 // Conducting reports whether the run's latest sitting is going on, or has ended and waits to be collected.
 func (c *Cluster) Conducting(run *logs.Run) (bool, error) {
-	description, err := c.client.DescribeWorkflowExecution(context.Background(), workflowID(run), "")
+	description, err := c.client.DescribeWorkflow(context.Background(), workflowID(run), "")
 	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing {
 		return false, nil
 	}
-	return description.GetWorkflowExecutionInfo().GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING, err
+	return err == nil && description.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING, err
 }
 
 // Conduct starts the sitting, unless it is going on already, and mirrors it until it ends.
