@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
@@ -12,8 +13,16 @@ import (
 // Validator checks JSON against a schema.
 type Validator struct{ schema *jsonschema.Schema }
 
+// validators are those compiled so far, by schema. A run has a few, and uses them at every call.
+var validators sync.Map
+
 // NewValidator compiles a JSON Schema, which may refer to nothing outside itself.
 func NewValidator(schema json.RawMessage) (Validator, error) {
+	once, _ := validators.LoadOrStore(string(schema), sync.OnceValues(func() (Validator, error) { return compile(schema) }))
+	return once.(func() (Validator, error))()
+}
+
+func compile(schema json.RawMessage) (Validator, error) {
 	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema))
 	if err != nil {
 		return Validator{}, err

@@ -147,7 +147,7 @@ func (a *attempt) enter(ctx context.Context, files contracts.Commit) (fault *con
 	if edits || lease.Lent {
 		lease.Ref = a.ref
 	}
-	return nil, errors.Join(os.MkdirAll(a.dir(), 0o755), os.MkdirAll(a.scratch(), 0o700), a.ws.Sign(lease))
+	return nil, errors.Join(os.MkdirAll(a.dir(), 0o755), a.ws.Sign(lease))
 }
 
 func (a *attempt) unstarted(hold *contracts.Hold) Report {
@@ -156,8 +156,6 @@ func (a *attempt) unstarted(hold *contracts.Hold) Report {
 
 // dir is where the agent starts.
 func (a *attempt) dir() string { return filepath.Join(a.ws.Dir, a.Charter.Folder) }
-
-func (a *attempt) scratch() string { return filepath.Join(a.ws.Temp, "convene") }
 
 // brief writes out the brief, and logs it.
 func (a *attempt) brief(followUp bool) (string, error) {
@@ -177,7 +175,7 @@ func (a *attempt) brief(followUp bool) (string, error) {
 		},
 		Attach: func(text string) (string, error) {
 			attached++
-			path := filepath.Join(a.scratch(), fmt.Sprintf("material-%d.txt", attached))
+			path := filepath.Join(a.ws.Scratch, fmt.Sprintf("material-%d.txt", attached))
 			return path, os.WriteFile(path, []byte(text), 0o600)
 		},
 	})

@@ -52,7 +52,7 @@ func (w *Worker) commands(check contracts.Check) []contracts.Command {
 // runAll runs commands in order on a clean copy of commit, unless it has done so for the same files.
 func (w *Worker) runAll(ctx context.Context, commit contracts.Commit, commands []contracts.Command, sink Sink) ([]contracts.CheckRun, error) {
 	tree, err := w.Repo.Tree(commit)
-	key := tree + string(contracts.JSON(commands))
+	key := string(tree) + string(contracts.JSON(commands))
 	if runs, known := w.verdicts[key]; known || err != nil {
 		return runs, err
 	}

@@ -62,7 +62,7 @@ func (a *attempt) launch(ctx context.Context, conversation contracts.Conversatio
 	driver, _ := agents.Find(a.agent.CLI)
 	profile := agents.ProfileOf(a.agent)
 	request := agents.Request{
-		Agent: a.agent, Access: a.Call.Access, Env: a.agentEnv(profile), Root: a.ws.Dir, Dir: a.dir(), Scratch: a.scratch(),
+		Agent: a.agent, Access: a.Call.Access, Env: a.agentEnv(profile), Root: a.ws.Dir, Dir: a.dir(), Scratch: a.ws.Scratch,
 		Schema: a.Call.AnswerSchema(), Conversation: conversation, Allowance: a.Allowance,
 		Fenced: a.Fenced && a.Call.Access != contracts.Full, OwnSandbox: a.Settings.Fence && !a.Fenced && a.Call.Access != contracts.Full,
 	}
@@ -70,7 +70,7 @@ func (a *attempt) launch(ctx context.Context, conversation contracts.Conversatio
 		request.Writable = a.fence(a.ws, nil).Writable
 	}
 	brief, err := a.brief(conversation.ID != "")
-	briefFile := filepath.Join(a.scratch(), "brief.md")
+	briefFile := filepath.Join(a.ws.Scratch, "brief.md")
 	if err = errors.Join(err, os.WriteFile(briefFile, []byte(brief), 0o600), os.WriteFile(request.Env["CONVENE_SCHEMA"], a.Call.FullSchema(), 0o600)); err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func (a *attempt) agentEnv(profile agents.Profile) agents.Env {
 	return a.environment(a.ws, profile.Secrets).With(a.agent.Env).With(agents.Env{
 		"CONVENE_RUN": string(a.Charter.Run), "CONVENE_STEP": string(a.Call.Step), "CONVENE_AGENT": string(a.agent.Name),
 		"CONVENE_ROLE": string(a.Call.Role), "CONVENE_TASK": strings.ReplaceAll(a.Call.TaskID, "\x00", ""), "CONVENE_ATTEMPT": strconv.Itoa(a.Number),
-		"CONVENE_SCHEMA": filepath.Join(a.scratch(), "schema.json"),
+		"CONVENE_SCHEMA": filepath.Join(a.ws.Scratch, "schema.json"),
 	})
 }
 

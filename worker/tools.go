@@ -59,7 +59,7 @@ func (a *attempt) equip(request *agents.Request) (revoke func(), err error) {
 		return func() {}, nil
 	}
 	self, err := os.Executable()
-	bin := filepath.Join(a.scratch(), "bin")
+	bin := filepath.Join(a.ws.Scratch, "bin")
 	if err = errors.Join(err, os.RemoveAll(bin), os.Mkdir(bin, 0o700), os.Symlink(self, filepath.Join(bin, "convene"))); err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (a *attempt) leave(name, content string) (string, error) {
 		return "", err
 	}
 	defer root.Close()
-	path := filepath.Join(a.scratch(), name)
+	path := filepath.Join(a.ws.Scratch, name)
 	return path, root.WriteFile(strings.TrimPrefix(path, a.ws.Temp+"/"), []byte(content), 0o600)
 }
 

@@ -28,7 +28,7 @@ esac
 `
 
 const (
-	change = "echo x >>work.txt\n"
+	change = "echo x$$ >>work.txt\n" // never the same twice, or git would have the objects from an earlier round
 	answer = `echo '{"status": "done", "summary": "Changed a file."}'` + "\n"
 	task   = "Change a file."
 )

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
@@ -52,14 +51,14 @@ func (r *Repo) Apply(bases []contracts.Commit, result contracts.Commit) (Deltas,
 	}
 	// read-tree takes a file that was merely touched for one that was edited.
 	_ = view.do("update-index", "-q", "--refresh")
-	if err := view.do("read-tree", "-m", "-u", current, merged); err != nil {
+	if err := view.do("read-tree", "-m", "-u", string(current), string(merged)); err != nil {
 		return nil, err
 	}
 	return deltas, nil
 }
 
 // rebased commits a tree on the last base that it already includes, which the merge then starts from.
-func (r *Repo) rebased(tree string, bases []contracts.Commit) (contracts.Commit, error) {
+func (r *Repo) rebased(tree Tree, bases []contracts.Commit) (contracts.Commit, error) {
 	const message = "The files at apply"
 	ours, err := r.commit(tree, message, bases[0])
 	for i := len(bases) - 1; i > 0 && err == nil; i-- {
@@ -72,9 +71,9 @@ func (r *Repo) rebased(tree string, bases []contracts.Commit) (contracts.Commit,
 
 // inTheWay lists files that git does not track and would overwrite: it takes ignored ones to be expendable.
 func (r *Repo) inTheWay(deltas Deltas) []string {
-	tracked := map[string]bool{}
+	known := map[string]bool{}
 	for _, d := range deltas {
-		tracked[d.Path] = d.Existed()
+		known[d.Path] = d.Existed()
 	}
 	var files []string
 	for _, d := range deltas {
@@ -89,7 +88,7 @@ func (r *Repo) inTheWay(deltas Deltas) []string {
 			if err != nil || entry.IsDir() && at != d.Path {
 				return fs.SkipAll
 			}
-			if file, _ := filepath.Rel(r.Root, path); !entry.IsDir() && !tracked[file] {
+			if file, _ := filepath.Rel(r.Root, path); !entry.IsDir() && !known[file] {
 				files = append(files, file)
 			}
 			return nil
@@ -110,9 +109,4 @@ func (r *Repo) writable(deltas Deltas) error {
 		}
 	}
 	return nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

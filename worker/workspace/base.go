@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"convene/contracts"
@@ -29,13 +31,14 @@ func (r *Repo) Capture(spare []string) (Base, error) {
 		return Base{}, err
 	}
 	defer remove()
+	committed := meanwhile(r.head)
 	tree, leftOut, err := view.capture(spare)
-	if err != nil {
+	head, headErr := committed()
+	if err = cmp.Or(err, headErr); err != nil {
 		return Base{}, err
 	}
 	base := Base{LeftOut: leftOut}
-	head, born := r.Resolve("HEAD")
-	if !born {
+	if head == "" {
 		base.Uncommitted = r.IsRepo
 		base.Commit, err = r.commit(tree, "Uncommitted changes from before the run")
 		return base, err
@@ -47,6 +50,23 @@ func (r *Repo) Capture(spare []string) (Base, error) {
 	base.Uncommitted = true
 	base.Commit, err = r.commit(tree, "Uncommitted changes from before the run", head)
 	return base, err
+}
+
+// head gives the user's HEAD, whose tree is then known, or "" before the first commit.
+func (r *Repo) head() (contracts.Commit, error) {
+	head, born := r.Resolve("HEAD")
+	if !born {
+		return "", nil
+	}
+	_, err := r.Tree(head)
+	return head, err
+}
+
+// meanwhile starts do, and gives a function that waits for its result.
+func meanwhile[T any](do func() (T, error)) func() (T, error) {
+	result := sync.OnceValues(do)
+	go func() { _, _ = result() }()
+	return result
 }
 
 // Complete fetches, in one go, the files of commit that a partial clone lacks. The store knows no remote, and could not.
@@ -66,16 +86,16 @@ func (r *Repo) Complete(commit contracts.Commit) error {
 }
 
 // userView is the user's checkout, under the user's settings, with a copy of the user's index.
-func (r *Repo) userView() (tree, func(), error) {
+func (r *Repo) userView() (folder, func(), error) {
 	g, index, remove, err := r.scratchIndex(r.user.withConfig("core.sparseCheckout=false", "index.sparse=false"))
 	if err != nil {
-		return tree{}, nil, err
+		return folder{}, nil, err
 	}
 	if err := copyIndex(filepath.Join(r.gitDir, "index"), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		remove()
-		return tree{}, nil, err
+		return folder{}, nil, err
 	}
-	return tree{git: g, litter: r.litterFile()}, remove, nil
+	return folder{git: g, litter: r.litterFile()}, remove, nil
 }
 
 // copyIndex keeps the time too, by which git knows which files may have changed unseen.
@@ -91,19 +111,23 @@ func copyIndex(from, to string) error {
 	return errors.Join(os.WriteFile(to, content, 0o600), os.Chtimes(to, time.Time{}, info.ModTime()))
 }
 
-func (t tree) capture(spare []string) (tree string, leftOut []string, err error) {
-	e, err := t.edits(spare)
-	if err != nil {
+func (f folder) capture(spare []string) (tree Tree, leftOut []string, err error) {
+	// Each search takes a while in a large project, and the first agent waits for both.
+	searched := meanwhile(func() (edits, error) { return f.search(tracked) })
+	e, err := f.search(f.untracked(spare))
+	known, knownErr := searched()
+	if err = cmp.Or(err, knownErr); err != nil {
 		return "", nil, err
 	}
+	e.changed, e.gone = known.changed, known.gone
 	e.added = slices.DeleteFunc(e.added, func(file string) bool {
-		secret := looksSecret(t.dir, file)
+		secret := looksSecret(f.dir, file)
 		if secret {
 			leftOut = append(leftOut, file)
 		}
 		return secret
 	})
-	tree, err = t.stage(e)
+	tree, err = f.stage(e)
 	return tree, append(leftOut, e.repos...), err
 }
 

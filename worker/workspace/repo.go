@@ -3,13 +3,10 @@ package workspace
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
-
-	"github.com/google/renameio/v2"
 )
 
 // Repo is a project opened for work.
@@ -157,21 +154,6 @@ func formatConfig(format string) string {
 		return "[core]\nrepositoryformatversion = 0\n"
 	}
 	return "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = " + format + "\n"
-}
-
-// ensureFile and ensureLink are safe beside another run that does the same.
-func ensureFile(path, content string) error {
-	if old, err := os.ReadFile(path); err == nil && string(old) == content {
-		return nil
-	}
-	return renameio.WriteFile(path, []byte(content), 0o600, renameio.WithTempDir(filepath.Dir(path)))
-}
-
-func ensureLink(target, path string) error {
-	if err := os.Symlink(target, path); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return nil
 }
 
 // scratchIndex gives g an empty index of its own, and a function that removes it.

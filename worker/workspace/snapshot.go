@@ -11,7 +11,7 @@ import (
 
 // Snapshot is a workspace's files, stored but not yet committed.
 type Snapshot struct {
-	tree string
+	tree Tree
 	// Deltas are the changes from the commit that the snapshot was compared with.
 	Deltas Deltas
 	// Withheld and InSubmodules are changed files that were not stored.
@@ -97,7 +97,7 @@ func (w *Workspace) Peek(withhold func(path string) bool) (contracts.Commit, err
 		return "", err
 	}
 	defer remove()
-	files := tree{git: g, litter: w.files.litter}
+	files := folder{git: g, litter: w.files.litter}
 	if err := copyIndex(w.index, index); err != nil {
 		return "", err
 	}

@@ -14,14 +14,14 @@ const submoduleMode = "160000"
 
 // submodule is a folder of a workspace whose files come from another repository.
 type submodule struct {
-	tree
+	folder
 	path string // from the project's root
 	// commit is "" if the user has not checked the submodule out, so that it stays empty here too.
 	commit contracts.Commit
 }
 
 // eachSubmodule visits the submodules of parent and then, as each is now, theirs.
-func (w *Workspace) eachSubmodule(parent tree, prefix string, visit func(submodule) error) error {
+func (w *Workspace) eachSubmodule(parent folder, prefix string, visit func(submodule) error) error {
 	if !exists(filepath.Join(parent.dir, ".gitmodules")) {
 		return nil
 	}
@@ -35,7 +35,7 @@ func (w *Workspace) eachSubmodule(parent tree, prefix string, visit func(submodu
 			if err := visit(sub); err != nil {
 				return err
 			}
-			if err := w.eachSubmodule(sub.tree, sub.path, visit); err != nil {
+			if err := w.eachSubmodule(sub.folder, sub.path, visit); err != nil {
 				return err
 			}
 		}
@@ -44,7 +44,7 @@ func (w *Workspace) eachSubmodule(parent tree, prefix string, visit func(submodu
 }
 
 func (w *Workspace) submodule(path string, commit contracts.Commit) submodule {
-	sub := submodule{tree: w.files, path: path}
+	sub := submodule{folder: w.files, path: path}
 	sub.dir = filepath.Join(w.Dir, path)
 	sub.git = sub.withEnv("GIT_WORK_TREE="+sub.dir, fmt.Sprintf("GIT_INDEX_FILE=%s-%x", w.index, sha256.Sum256([]byte(path))))
 	if own := filepath.Join(w.repo.Root, path); exists(filepath.Join(own, ".git")) {

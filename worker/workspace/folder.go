@@ -10,8 +10,8 @@ import (
 	"convene/contracts"
 )
 
-// tree is a folder of files, with an index of convene's own.
-type tree struct {
+// folder is some files on disk, with an index of convene's own.
+type folder struct {
 	git
 	litter string
 }
@@ -29,10 +29,19 @@ func (e edits) without(held func(file string) bool) edits {
 	return e
 }
 
-// edits lists what differs from the index, leaving out ignored files and the spared paths.
-func (t tree) edits(spare []string) (edits, error) {
-	args := []string{"ls-files", "-z", "-t", "--modified", "--deleted", "--others", "--exclude-from=" + t.litter, "--exclude-standard"}
-	entries, err := t.list(append(args, excludes(append(slices.Clip(spare), RecordsDir))...)...)
+// tracked has ls-files look for edits to the files that the index has.
+var tracked = []string{"--modified", "--deleted"}
+
+// untracked has it look for new files, but for ignored ones and the spared paths.
+func (f folder) untracked(spare []string) []string {
+	return append([]string{"--others", "--exclude-from=" + f.litter, "--exclude-standard"}, excludes(append(slices.Clip(spare), RecordsDir))...)
+}
+
+// edits lists what differs from the index.
+func (f folder) edits(spare []string) (edits, error) { return f.search(tracked, f.untracked(spare)) }
+
+func (f folder) search(flags ...[]string) (edits, error) {
+	entries, err := f.list(append([]string{"ls-files", "-z", "-t"}, slices.Concat(flags...)...)...)
 	var e edits
 	for i, entry := range entries {
 		tag, path := entry[0], entry[2:]
@@ -42,7 +51,7 @@ func (t tree) edits(spare []string) (edits, error) {
 			e.repos = append(e.repos, path)
 		case tag == '?':
 			e.added = append(e.added, path)
-		case tag == 'R' || t.behindLink(path):
+		case tag == 'R' || f.behindLink(path):
 			e.gone = append(e.gone, path)
 		default:
 			e.changed = append(e.changed, path)
@@ -52,36 +61,40 @@ func (t tree) edits(spare []string) (edits, error) {
 }
 
 // behindLink reports whether a folder above path has become a link, which git refuses to look through.
-func (t tree) behindLink(path string) bool {
-	dir := filepath.Dir(filepath.Join(t.dir, path))
+func (f folder) behindLink(path string) bool {
+	dir := filepath.Dir(filepath.Join(f.dir, path))
 	resolved, err := filepath.EvalSymlinks(dir)
 	return err != nil || resolved != dir
 }
 
 // stage brings the index up to date with e, and gives its tree.
-func (t tree) stage(e edits) (string, error) {
+func (f folder) stage(e edits) (Tree, error) {
+	const few = 8 // for which a flush apiece costs less than setting up a batch
+	if len(e.all()) > few {
+		f.git = f.withConfig("core.fsyncMethod=batch")
+	}
 	if len(e.gone) > 0 {
-		if _, err := t.feed(strings.Join(e.gone, "\x00")+"\x00", "update-index", "-z", "--force-remove", "--stdin"); err != nil {
+		if _, err := f.feed(strings.Join(e.gone, "\x00")+"\x00", "update-index", "-z", "--force-remove", "--stdin"); err != nil {
 			return "", err
 		}
 	}
 	if paths := slices.Concat(e.changed, e.added); len(paths) > 0 {
-		if _, err := t.feed(strings.Join(paths, "\x00")+"\x00", "update-index", "-z", "--add", "--remove", "--replace", "--stdin"); err != nil {
+		if _, err := f.feed(strings.Join(paths, "\x00")+"\x00", "update-index", "-z", "--add", "--remove", "--replace", "--stdin"); err != nil {
 			return "", err
 		}
 	}
-	return t.run("write-tree")
+	return f.writeTree()
 }
 
 // checkOut makes the folder hold commit and the spared paths, and nothing else.
-func (t tree) checkOut(commit contracts.Commit, spare []string) error {
-	if err := os.MkdirAll(t.dir, 0o755); err != nil {
+func (f folder) checkOut(commit contracts.Commit, spare []string) error {
+	if err := os.MkdirAll(f.dir, 0o755); err != nil {
 		return err
 	}
-	if err := t.do("read-tree", "-u", "--reset", string(commit)); err != nil {
+	if err := f.do("read-tree", "-u", "--reset", string(commit)); err != nil {
 		return err
 	}
-	return t.do(append([]string{"clean", "-ffdxq"}, excludes(spare)...)...)
+	return f.do(append([]string{"clean", "-ffdxq"}, excludes(spare)...)...)
 }
 
 var wildcards = regexp.MustCompile(`[\\*?\[ ]`)
