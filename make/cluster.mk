@@ -5,4 +5,4 @@ test-cluster:
 	go test -tags cluster -count=1 -timeout=30m -parallel=3 -run 'TestCluster|TestConformance' $(GOTESTFLAGS) .
 
 bench-cluster:
-	go test -tags cluster -run '^$$' -bench Cluster -benchtime=1x .
+	go test -tags bench,cluster -count=1 -timeout=0 -v -run TestCluster $(GOTESTFLAGS) ./internal/bench
