@@ -42,14 +42,14 @@ func (s *site) attempt(ctx context.Context, o order) (result receipt, err error)
 	defer os.RemoveAll(dir)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	defer s.Forget(job.Call.Step)
 	// The host hears of spending only when a launch ends, so the limits are kept here meanwhile.
 	result.Report, err = leader.NewMachine(s.Worker, logs.Dir(dir)).Attempt(ctx, job, func(p contracts.Progress) {
 		if job.Spends(p.Usage) {
 			stop()
 		}
 	})
-	if err != nil {
+	s.Forget(job.Call.Step)
+	if s.slots.vacate(); err != nil {
 		return result, err
 	}
 	if reply := &result.Report.Reply; len(reply.Answer) > maxAnswer {

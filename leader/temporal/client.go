@@ -59,7 +59,7 @@ func (c *Cluster) Conduct(ctx context.Context, l *leader.Leader, terms leader.Te
 	defer stop()
 	go c.watchQueues(watching, l.Seats())
 	var outbox []contracts.Event
-	for cancelled, pause := ctx.Done(), time.Duration(0); ; {
+	for cancelled, heard, pause := ctx.Done(), time.Now(), time.Duration(0); ; {
 		select {
 		case e := <-mail:
 			outbox = append(outbox, e)
@@ -77,9 +77,10 @@ func (c *Cluster) Conduct(ctx context.Context, l *leader.Leader, terms leader.Te
 		if p.Ending != nil {
 			return *p.Ending, nil
 		}
-		if pause = min(2*pause+25*time.Millisecond, time.Second); len(p.Events) > 0 {
-			pause = 100 * time.Millisecond
+		if len(p.Events) > 0 {
+			heard = time.Now()
 		}
+		pause = min(max(time.Since(heard)/10, 100*time.Millisecond), time.Second) // a quiet run is asked less often
 	}
 }
 

@@ -41,7 +41,7 @@ func Serve(ctx context.Context, loan Loan) error {
 		return err
 	}
 	defer c.Close()
-	s := &server{Loan: loan, client: c, stopping: ctx, sites: sites{repo: loan.Repo}}
+	s := &server{Loan: loan, client: c, stopping: ctx, sites: sites{repo: loan.Repo, slots: newSlots(loan.Jobs)}}
 	defer s.sites.closeIdle(0)
 
 	fatal := make(chan error, 3)
@@ -52,10 +52,15 @@ func Serve(ctx context.Context, loan Loan) error {
 	chores.RegisterActivityWithOptions(s.activity((*site).check), activity.RegisterOptions{Name: checkActivity})
 	chores.RegisterActivityWithOptions(s.activity((*site).git), activity.RegisterOptions{Name: gitActivity})
 
-	options.DisableWorkflowWorker, options.MaxConcurrentActivityExecutionSize = true, loan.Jobs
-	calls, presence := sdk.New(c, attemptQueue(loan.Queue), options), sdk.New(c, presenceQueue(loan.Queue), options)
-	calls.RegisterActivityWithOptions(s.activity((*site).attempt), activity.RegisterOptions{Name: attemptActivity})
+	options.DisableWorkflowWorker, options.MaxConcurrentActivityExecutionSize = true, 0
+	presence := sdk.New(c, presenceQueue(loan.Queue), options)
 	presence.RegisterActivityWithOptions(func(context.Context) error { return nil }, activity.RegisterOptions{Name: "convene.present"})
+
+	if options.Tuner, err = s.sites.slots.tuner(); err != nil {
+		return err
+	}
+	calls := sdk.New(c, attemptQueue(loan.Queue), options)
+	calls.RegisterActivityWithOptions(s.activity((*site).attempt), activity.RegisterOptions{Name: attemptActivity})
 
 	for _, w := range []sdk.Worker{chores, presence, calls} {
 		if err := w.Start(); err != nil {

@@ -27,15 +27,17 @@ var transcriptFiles = []string{"agent-log.md", "stream.jsonl"}
 type site struct {
 	*worker.Worker
 	remote *workspace.Remote
+	slots  *slots
 	users  int
 	left   time.Time
 }
 
 // sites are those that a machine has worked on lately.
 type sites struct {
-	repo *workspace.Repo
-	mu   sync.Mutex
-	all  map[place]*site
+	repo  *workspace.Repo
+	slots *slots
+	mu    sync.Mutex
+	all   map[place]*site
 }
 
 func (ss *sites) open(p place) (s *site, release func(), err error) {
@@ -72,7 +74,7 @@ func (ss *sites) fetch(p place) (*site, error) {
 	if ss.all == nil {
 		ss.all = map[place]*site{}
 	}
-	ss.all[p] = &site{Worker: settings.Open(ss.repo), remote: remote}
+	ss.all[p] = &site{Worker: settings.Open(ss.repo), remote: remote, slots: ss.slots}
 	return ss.all[p], nil
 }
 

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"os"
@@ -53,17 +54,15 @@ func (r *Repo) Merge(ours, theirs contracts.Commit, message string) (contracts.C
 	if ours == theirs {
 		return ours, nil, nil
 	}
-	switch base, err := r.store.run("merge-base", string(ours), string(theirs)); {
-	case err != nil:
-		return "", nil, err
+	parted := meanwhile(func() (string, error) { return r.store.run("merge-base", string(ours), string(theirs)) })
+	tree, conflicts, err := r.mergeTree(ours, theirs)
+	switch base, baseErr := parted(); {
+	case err != nil || baseErr != nil:
+		return "", nil, cmp.Or(baseErr, err)
 	case base == string(ours):
 		return theirs, nil, nil
 	case base == string(theirs):
 		return ours, nil, nil
-	}
-	tree, conflicts, err := r.mergeTree(ours, theirs)
-	if err != nil {
-		return "", nil, err
 	}
 	merged, err := r.commit(tree, message, ours, theirs)
 	return merged, conflicts, err

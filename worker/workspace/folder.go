@@ -70,8 +70,8 @@ func (f folder) behindLink(path string) bool {
 // stage brings the index up to date with e, and gives its tree.
 func (f folder) stage(e edits) (Tree, error) {
 	const few = 8 // for which a flush apiece costs less than setting up a batch
-	if len(e.all()) > few {
-		f.git = f.withConfig("core.fsyncMethod=batch")
+	if len(e.all()) <= few {
+		f.git = f.withConfig("core.fsyncMethod=fsync")
 	}
 	if len(e.gone) > 0 {
 		if _, err := f.feed(strings.Join(e.gone, "\x00")+"\x00", "update-index", "-z", "--force-remove", "--stdin"); err != nil {

@@ -29,7 +29,7 @@ var safeConfig = []string{
 	"core.hooksPath=/dev/null", "core.fsmonitor=false", "core.splitIndex=false", "core.untrackedCache=false",
 	"core.quotePath=false", "core.safecrlf=false", "submodule.recurse=false", "commit.gpgSign=false", "gc.auto=0", "maintenance.auto=false",
 	// A commit must be on disk before the journal names it.
-	"core.fsync=loose-object,reference", "core.fsyncMethod=fsync",
+	"core.fsync=loose-object,reference", "core.fsyncMethod=batch",
 }
 
 // userEnv is the environment without the variables that aim git at a repository, as in a hook.
