@@ -21,10 +21,8 @@ var caches = map[string][]string{
 	"cargo": {"$CARGO_HOME/registry/", "$CARGO_HOME/git/", "$CARGO_HOME/.package-cache", "$CARGO_HOME/.package-cache-mutate", "$CARGO_HOME/.global-cache"},
 }
 
-type variables = map[string]string
-
 // Caches lists those places for a user with this environment.
-func Caches(env variables) (places []string) {
+func Caches(env map[string]string) (places []string) {
 	settings := cacheSettings(env)
 	for tool, list := range caches {
 		_, absent := exec.LookPath(tool)
@@ -41,12 +39,12 @@ func Caches(env variables) (places []string) {
 }
 
 // cacheSettings gives the variables that caches names: from the environment, the tools' own files, or their defaults.
-func cacheSettings(env variables) variables {
+func cacheSettings(env map[string]string) map[string]string {
 	home := env["HOME"]
 	config, _ := os.UserConfigDir()
 	data := cmp.Or(env["XDG_DATA_HOME"], home+"/.local/share")
 	npmrc := assignments(config+"/pnpm/rc", home+"/.npmrc")
-	defaults := variables{
+	defaults := map[string]string{
 		"GOPATH": home + "/go", "XDG_CONFIG_HOME": config, "CARGO_HOME": home + "/.cargo", "BUN_INSTALL": home + "/.bun",
 		"npm_config_cache": cmp.Or(npmrc["cache"], home+"/.npm"), pnpmStore: npmrc["store-dir"],
 		"PNPM_HOME": data + "/pnpm", "YARN_GLOBAL_FOLDER": data + "/yarn/berry", "UV_PYTHON_INSTALL_DIR": data + "/uv/python",
@@ -60,8 +58,8 @@ func cacheSettings(env variables) variables {
 	if os.Getuid() == 0 && runtime.GOOS == "linux" {
 		defaults["YARN_CACHE_FOLDER"] = "/usr/local/share/.cache/yarn" // Yarn 1 gives root another home
 	}
-	settings := variables{}
-	for _, layer := range []variables{defaults, assignments(cmp.Or(env["GOENV"], config+"/go/env")), env} {
+	settings := map[string]string{}
+	for _, layer := range []map[string]string{defaults, assignments(cmp.Or(env["GOENV"], config+"/go/env")), env} {
 		for name, value := range layer {
 			settings[name] = cmp.Or(value, settings[name])
 		}
@@ -75,14 +73,14 @@ const pnpmStore = "npm_config_store_dir"
 
 // PnpmStore gives the variables that name pnpm's store. Left to itself inside a fence,
 // pnpm would try a write beside its programs, be refused, and start an empty store elsewhere.
-func PnpmStore(env variables) variables {
+func PnpmStore(env map[string]string) map[string]string {
 	store := cacheSettings(env)[pnpmStore]
-	return variables{pnpmStore: store, "p" + pnpmStore: store}
+	return map[string]string{pnpmStore: store, "p" + pnpmStore: store}
 }
 
 // assignments reads those files of NAME=VALUE lines that exist, each over the one before.
-func assignments(files ...string) variables {
-	values := variables{}
+func assignments(files ...string) map[string]string {
+	values := map[string]string{}
 	for _, file := range files {
 		content, _ := os.ReadFile(file)
 		for line := range strings.Lines(string(content)) {

@@ -119,7 +119,7 @@ func TestScriptsThatAreNoCheck(t *testing.T) {
 
 func TestCacheSettings(t *testing.T) {
 	home := lay(t, layout{"goenv": "GOPATH=/a:/b\nGOCACHE=/file\n", ".npmrc": "cache = /npm\n"})
-	got := cacheSettings(variables{"HOME": home, "GOENV": home + "/goenv", "GOCACHE": "/variable", "CARGO_HOME": ""})
+	got := cacheSettings(map[string]string{"HOME": home, "GOENV": home + "/goenv", "GOCACHE": "/variable", "CARGO_HOME": ""})
 	for name, want := range (layout{"GOPATH": "/a", "GOCACHE": "/variable", "npm_config_cache": "/npm", "CARGO_HOME": home + "/.cargo"}) {
 		if got[name] != want {
 			t.Errorf("%s is %q, want %q", name, got[name], want)
