@@ -37,6 +37,12 @@ func (a *app) answer(args []string, step contracts.StepID, text string, detach b
 	if err != nil {
 		return err
 	}
+	if dir, err := logs.Find(project.Records(), text); len(args) == 0 && err == nil && string(dir.Run()) == text {
+		return fmt.Errorf(`%s is a run, and the answer is missing: convene answer %[1]s "TEXT"`, text)
+	}
+	if len(run.Waiting()) == 0 {
+		return a.notWaiting(run)
+	}
 	question, err := pickQuestion(run, step)
 	if err != nil {
 		return err
@@ -60,6 +66,17 @@ func (a *app) answer(args []string, step contracts.StepID, text string, detach b
 	return nil
 }
 
+func (a *app) notWaiting(run *logs.Run) error {
+	fault := fmt.Errorf("%s is not waiting for an answer: it is %s", run.Charter.Run, run.Outcome())
+	runs, _ := a.allRuns() // they only add a hint
+	for _, other := range runs {
+		if len(other.Waiting()) > 0 {
+			return fmt.Errorf("%w\nAnother is: %s", fault, a.hints(other).Named(other, "answer", `"TEXT"`))
+		}
+	}
+	return fault
+}
+
 func pickQuestion(run *logs.Run, step contracts.StepID) (contracts.Event, error) {
 	var steps []contracts.StepID
 	waiting := run.Waiting()
@@ -70,10 +87,7 @@ func pickQuestion(run *logs.Run, step contracts.StepID) (contracts.Event, error)
 		return waiting[i], nil
 	}
 	waiting = slices.DeleteFunc(waiting, func(question contracts.Event) bool { return !question.Step.Within(step) })
-	switch {
-	case steps == nil:
-		return contracts.Event{}, fmt.Errorf("%s is not waiting for an answer: it is %s", run.Charter.Run, run.Outcome())
-	case len(waiting) != 1:
+	if len(waiting) != 1 {
 		return contracts.Event{}, fmt.Errorf("say with --step which of these steps you answer: %s", contracts.List(steps))
 	}
 	return waiting[0], nil

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -30,11 +31,15 @@ If they conflict, nothing is changed.`,
 }
 
 func (a *app) apply(repo *workspace.Repo, run *logs.Run) error {
-	deltas, err := repo.Apply(run.Charter.Bases(), run.Ending.Commit)
-	switch {
+	deltas, err := repo.Apply(run.Charter.Run, run.Bases(), run.Ending.Commit)
+	switch conflict, _ := errors.AsType[*workspace.ConflictError](err); {
+	case conflict != nil && a.json:
+		c := newChange(run.Charter.Origin(), run.Ending.Commit, nil)
+		c.Conflicts = conflict.Files
+		return cmp.Or(printJSON(a.out, c), a.notApplied(run, err))
 	case err != nil:
 		return a.notApplied(run, err)
-	case run.Ending.Change.Files == 0:
+	case len(deltas) == 0 && run.Ending.Change.Files == 0:
 		a.report().Say(fmt.Sprintf("%s changed nothing.", run.Charter.Run))
 	case len(deltas) == 0:
 		a.report().Say("Your files have this change already.")
@@ -56,7 +61,7 @@ func (a *app) notApplied(run *logs.Run, err error) error {
 	}
 	remedy := "Undo or move your edits there, and apply again"
 	if branch := run.Ending.Branch; branch != "" {
-		remedy += "; or commit them, and run git merge " + branch
+		remedy += "; or commit all your changes, and settle it with git merge " + branch
 	}
 	a.err.Error(fmt.Errorf("%w\n%s", err, remedy))
 	return exitFailed

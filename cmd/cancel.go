@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"convene/contracts"
+	"convene/leader"
 	"convene/logs"
 )
 
@@ -34,14 +35,17 @@ func (a *app) cancelCommand() *cobra.Command {
 	}
 }
 
-func (a *app) cancel(run *logs.Run, step contracts.StepID) error {
-	switch {
+func (a *app) cancel(run *logs.Run, step contracts.StepID) (err error) {
+	switch outcome := run.Outcome(); {
+	case step == "" && (outcome == contracts.Paused || outcome == contracts.Interrupted):
+		run, err = leader.Cancel(run.Dir)
 	case !run.Live:
-		return fmt.Errorf("%s is not running: it is %s", run.Charter.Run, run.Outcome())
+		return fmt.Errorf("%s is not running: it is %s", run.Charter.Run, outcome)
 	case step != "" && !slices.ContainsFunc(run.Steps, func(s *logs.Step) bool { return s.ID.Within(step) && !s.Status.Over() }):
 		return fmt.Errorf("%s has ended already", step)
+	default:
+		run, err = post(run.Dir, contracts.Event{Step: step, Cancel: &struct{}{}}, func(run *logs.Run) bool { return step != "" && run.Withdrawn(step) })
 	}
-	run, err := post(run.Dir, contracts.Event{Step: step, Cancel: &struct{}{}}, func(run *logs.Run) bool { return step != "" && run.Withdrawn(step) })
 	switch {
 	case err != nil:
 	case step != "":

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"convene/contracts"
 	"convene/leader"
 	"convene/leader/config"
+	"convene/logs"
 	"convene/worker/workspace"
 )
 
@@ -19,15 +21,15 @@ func (a *app) cleanCommand() *cobra.Command {
 	var runs bool
 	var olderThan string
 	cmd := &cobra.Command{
-		Use:   "clean",
+		Use:   "clean [RUN]...",
 		Short: "Free the disk space of workspaces and, when asked, of old runs",
 		Long: `Remove this project's workspaces, except those in use or with files not yet saved.
 With --runs or --older-than, also remove the records and refs of runs that are over.
-Branches stay, and so do paused or interrupted runs, and the ref of a result on no branch.`,
+A run that could be resumed goes only if you name it. Branches stay, and so does the
+ref of a result that is on no branch.`,
 		Example: `  convene clean
   convene clean --older-than 30d`,
-		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(_ *cobra.Command, args []string) error {
 			var before time.Time
 			if runs || olderThan != "" {
 				age, err := parseAge(olderThan)
@@ -36,7 +38,7 @@ Branches stay, and so do paused or interrupted runs, and the ref of a result on 
 				}
 				before = time.Now().Add(-age)
 			}
-			return a.clean(before)
+			return a.clean(before, args)
 		},
 	}
 	cmd.Flags().BoolVar(&runs, "runs", false, "also remove runs that are over")
@@ -51,12 +53,20 @@ func parseAge(text string) (time.Duration, error) {
 	return config.ParseDuration(text)
 }
 
-func (a *app) clean(before time.Time) error {
+func (a *app) clean(before time.Time, runs []string) error {
 	project, err := workspace.Find(".")
 	if err != nil {
 		return err
 	}
-	cleaned, err := leader.Clean(project, before)
+	var named []logs.Dir
+	for _, run := range runs {
+		dir, err := logs.Find(project.Records(), run)
+		if run == "" || err != nil { // an unset variable must not stand for the latest
+			return cmp.Or(err, errors.New("the name of a run is empty"))
+		}
+		named = append(named, dir)
+	}
+	cleaned, err := leader.Clean(project, before, named)
 	if err != nil {
 		return contracts.Broken(err)
 	}

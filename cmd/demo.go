@@ -46,6 +46,12 @@ func (a *app) demo(flow string) error {
 	if err := cmp.Or(demo.Write(a.dir), errors.Join(os.Chdir(a.dir), os.Setenv("CONVENE_HOME", home), os.Setenv("XDG_CONFIG_HOME", dir)), workspace.Init(a.dir)); err != nil {
 		return contracts.Broken(err)
 	}
+	request := leader.Request{Task: demo.Task, Flow: flow}
+	if flow == "review" {
+		if request.Against, err = "main", demo.WriteDraft(a.dir); err != nil {
+			return contracts.Broken(err)
+		}
+	}
 	a.err.Say(fmt.Sprintf("A demo in %s. The agents are scripted: no model is called.\nTask: %s\n", a.dir, demo.Task))
-	return a.run(runOptions{Request: leader.Request{Task: demo.Task, Flow: flow}})
+	return a.run(runOptions{Request: request})
 }

@@ -19,26 +19,40 @@ func (a *app) diffCommand() *cobra.Command {
   convene diff add-per-key > change.patch`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			repo, run, err := openResult(args)
+			project, run, err := readRun(args)
 			if err != nil {
 				return err
 			}
-			return contracts.Broken(a.diff(repo, run.Charter.Origin(), run.Ending.Commit))
+			commit, err := a.workOf(run)
+			if err != nil {
+				return err
+			}
+			repo, err := project.Open()
+			if err != nil {
+				return contracts.Broken(err)
+			}
+			return contracts.Broken(a.diff(repo, run.Charter.Origin(), commit))
 		},
 	})
 }
 
-// openResult gives a run that has work to show.
-func openResult(args []string) (*workspace.Repo, *logs.Run, error) {
-	project, run, err := readRun(args)
-	if err != nil {
-		return nil, nil, err
+// workOf gives a run's result or, for one who must decide whether it goes on, what it has come to.
+func (a *app) workOf(run *logs.Run) (contracts.Commit, error) {
+	if end := run.Ending; end != nil && end.Held != "" {
+		a.err.Say(fmt.Sprintf("%s is paused. This is the work so far, as %s has it.", run.Charter.Run, end.Step))
+		return end.Held, nil
 	}
-	if run.Ending == nil || run.Ending.Commit == "" {
-		return nil, nil, fmt.Errorf("%s has no result yet: it is %s. See convene status", run.Charter.Run, run.Outcome())
+	if waiting := run.Waiting(); len(waiting) > 0 && waiting[0].Question.Commit != "" {
+		a.err.Say(fmt.Sprintf("%s has no result yet. This is the work that %s asks about.", run.Charter.Run, waiting[0].Step))
+		return waiting[0].Question.Commit, nil
 	}
-	repo, err := project.Open()
-	return repo, run, contracts.Broken(err)
+	if err := run.Unfinished(); err != nil {
+		return "", err
+	}
+	if run.Ending.Commit == run.Charter.Origin() {
+		a.err.Say(fmt.Sprintf("%s changed nothing.", run.Charter.Run))
+	}
+	return run.Ending.Commit, nil
 }
 
 // fileChange is one file of a change, for --json.
@@ -49,10 +63,11 @@ type fileChange struct {
 }
 
 type change struct {
-	Base   contracts.Commit `json:"base"`
-	Commit contracts.Commit `json:"commit"`
-	Files  []fileChange     `json:"files"`
-	Patch  string           `json:"patch,omitempty"`
+	Base      contracts.Commit `json:"base"`
+	Commit    contracts.Commit `json:"commit"`
+	Files     []fileChange     `json:"files"`
+	Conflicts []string         `json:"conflicts,omitempty"`
+	Patch     string           `json:"patch,omitempty"`
 }
 
 func newChange(base, commit contracts.Commit, deltas workspace.Deltas) change {

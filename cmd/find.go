@@ -31,8 +31,12 @@ func readRun(args []string) (workspace.Project, *logs.Run, error) {
 // With toCome, a step that a live run has not begun will do.
 func readRunAndStep(args []string, toCome bool) (*logs.Run, contracts.StepID, error) {
 	if len(args) == 1 {
-		if _, latest, err := readRun(nil); err == nil && latest.Step(contracts.StepID(args[0])) != nil {
+		_, latest, err := readRun(nil)
+		if err == nil && latest.Step(contracts.StepID(args[0])) != nil {
 			return latest, contracts.StepID(args[0]), nil
+		}
+		if _, _, noRun := findRun(args); err == nil && noRun != nil {
+			return nil, "", fmt.Errorf("%w\n%w", noRun, noStep(latest, args[0]))
 		}
 	}
 	_, run, err := readRun(args)
@@ -41,11 +45,28 @@ func readRunAndStep(args []string, toCome bool) (*logs.Run, contracts.StepID, er
 	}
 	step := contracts.StepID(args[1])
 	if run.Step(step) == nil && (!toCome || !run.Live) {
-		var ids []contracts.StepID
-		for _, s := range run.Steps {
-			ids = append(ids, s.ID)
-		}
-		return nil, "", fmt.Errorf("%s has no step %q. It has: %s", run.Charter.Run, step, contracts.List(ids))
+		return nil, "", noStep(run, args[1])
 	}
 	return run, step, nil
+}
+
+func noStep(run *logs.Run, name string) error {
+	var ids []contracts.StepID
+	for _, s := range run.Steps {
+		ids = append(ids, s.ID)
+	}
+	return fmt.Errorf("%s has no step %q. It has: %s", run.Charter.Run, name, contracts.List(ids))
+}
+
+// openResult gives a run that has a result.
+func openResult(args []string) (*workspace.Repo, *logs.Run, error) {
+	project, run, err := readRun(args)
+	if err == nil {
+		err = run.Unfinished()
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	repo, err := project.Open()
+	return repo, run, contracts.Broken(err)
 }

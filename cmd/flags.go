@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"convene/contracts"
 	"convene/leader/config"
@@ -54,4 +55,18 @@ func (f *limitFlags) parse(cmd *cobra.Command, configFile string) (flags contrac
 		}
 	}
 	return flags, nil
+}
+
+// badFlag adds what the user most likely meant.
+func badFlag(cmd *cobra.Command, err error) error {
+	var names []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	unknown, _ := errors.AsType[*pflag.NotExistError](err)
+	switch {
+	case unknown != nil && config.Nearest(unknown.GetSpecifiedName(), names) != "":
+		return fmt.Errorf("%w (did you mean --%s?)", err, config.Nearest(unknown.GetSpecifiedName(), names))
+	case cmd.Flags().Lookup("task-file") != nil:
+		return fmt.Errorf("%w\nSee %s --help. Put -- before a task that begins with a dash", err, cmd.CommandPath())
+	}
+	return fmt.Errorf("%w\nSee %s --help", err, cmd.CommandPath())
 }

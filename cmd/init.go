@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -54,7 +55,7 @@ func (a *app) init(project workspace.Project) error {
 	if _, err := os.Lstat(filepath.Join(project.Root, dir, "convene.yml")); err == nil {
 		name = filepath.Join(project.Root, dir, "convene.yml")
 	}
-	if err := a.create(name, config.Starter(agents.Installed(), checks)); err != nil {
+	if err := a.create(cmp.Or(a.config, name), config.Starter(agents.Installed(), checks)); err != nil {
 		return err
 	}
 	a.out.Next("convene run --dry-run")

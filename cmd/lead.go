@@ -29,7 +29,7 @@ func (a *app) conduct(l *leader.Leader) {
 
 	f := a.newFollower(a.err, l.Run.Dir, l.Run.Events)
 	if attended {
-		f.prompter = &prompter{screen: a.err, dir: l.Run.Dir, answered: map[contracts.Key]bool{}}
+		f.prompter = &prompter{screen: a.err, hints: a.hints(l.Run), dir: l.Run.Dir, answered: map[contracts.Key]bool{}}
 	}
 	following, stop := context.WithCancel(context.Background())
 	var shown sync.WaitGroup
@@ -47,7 +47,7 @@ func (a *app) conclude(l *leader.Leader) error {
 	var applyErr error
 	applied := run.Charter.Apply && run.Outcome() == contracts.Done && run.Ending.Change.Files > 0
 	if applied {
-		_, applyErr = l.Worker.Repo.Apply(run.Charter.Bases(), run.Ending.Commit)
+		_, applyErr = l.Worker.Repo.Apply(run.Charter.Run, run.Bases(), run.Ending.Commit)
 	}
 	if err := a.tell(run, applied && applyErr == nil); err != nil || applyErr == nil {
 		return err

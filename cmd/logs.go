@@ -44,7 +44,7 @@ func (a *app) logs(dir logs.Dir, within contracts.StepID, follow bool) error {
 	for range watcher.Hints {
 		err := reader.Observe(func(e contracts.Event) {
 			if a.json && e.Step.Within(within) {
-				_, _ = io.WriteString(a.out, view.InertJSON(string(contracts.JSON(e)))+"\n")
+				_, _ = io.WriteString(a.out, contracts.InertJSON(string(contracts.JSON(e)))+"\n")
 			}
 		})
 		for _, step := range reader.Run.Steps {

@@ -55,6 +55,7 @@ func (k *keyboard) end() { k.typed, k.ended = nil, true }
 // prompter asks a run's questions on the terminal, one at a time.
 type prompter struct {
 	screen   *view.Screen
+	hints    view.Hints
 	dir      logs.Dir
 	asking   *contracts.Event
 	answered map[contracts.Key]bool
@@ -71,7 +72,7 @@ func (p *prompter) ask(run *logs.Run, keys *keyboard) bool {
 	for _, open := range run.Waiting() {
 		if p.asking == nil && !p.answered[open.Key] {
 			p.asking = &open
-			p.screen.Prompt(open)
+			p.screen.Prompt(run, p.hints, open)
 		}
 	}
 	if p.asking == nil {

@@ -29,6 +29,11 @@ func (a *app) reportCommand() *cobra.Command {
   convene report --format sarif -o findings.sarif`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
+			if a.json && format != "" && format != "json" {
+				return errors.New("--json and --format contradict each other: give one")
+			} else if a.json {
+				format = "json"
+			}
 			write, err := chooseFormat(format, output)
 			if err != nil {
 				return err
@@ -48,14 +53,14 @@ func (a *app) reportCommand() *cobra.Command {
 			return contracts.Broken(err)
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", "", "write `FORMAT`: html, md, junit or sarif (default: by the file's name, or else md)")
+	cmd.Flags().StringVar(&format, "format", "", "write `FORMAT`: html, md, junit, sarif or json (default: by the file's name, or else md)")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, and not to stdout")
-	return cmd
+	return a.withJSON(cmd)
 }
 
 func chooseFormat(name, file string) (report.Format, error) {
 	if name == "" {
-		name = map[string]string{".html": "html", ".htm": "html", ".xml": "junit", ".sarif": "sarif"}[strings.ToLower(filepath.Ext(file))]
+		name = map[string]string{".html": "html", ".htm": "html", ".xml": "junit", ".sarif": "sarif", ".json": "json"}[strings.ToLower(filepath.Ext(file))]
 	}
 	if name = strings.ToLower(name); name == "" || name == "markdown" {
 		name = "md"

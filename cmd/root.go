@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -36,7 +37,11 @@ type app struct {
 func Main() int {
 	agents.Main()
 	a := &app{in: os.Stdin, out: view.NewScreen(os.Stdout), err: view.NewScreen(os.Stderr)}
-	err := a.root().Execute()
+	root := a.root()
+	ran, err := root.ExecuteC()
+	if err != nil && ran == root && strings.HasPrefix(err.Error(), "unknown command") && !strings.Contains(err.Error(), "\n") {
+		err = fmt.Errorf("%w\nTo start a run: convene run \"TASK\"", err)
+	}
 	if _, said := errors.AsType[exit](err); err != nil && !said {
 		a.err.Error(err)
 	}
@@ -55,9 +60,7 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:      true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return cmp.Or(refuseInsideRun(cmd), a.enter()) },
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nSee %s --help", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(badFlag)
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", "", "run as if started in `DIR`")
 	root.PersistentFlags().StringVar(&a.config, "config", "", "read `FILE` in place of the project's convene.yaml")
 	cobra.EnableCommandSorting = false
@@ -113,7 +116,7 @@ func (a *app) report() *view.Screen {
 }
 
 func printJSON[T any](out io.Writer, value T) error {
-	_, err := io.WriteString(out, view.InertJSON(logs.Indented(value)))
+	_, err := io.WriteString(out, contracts.InertJSON(logs.Indented(value)))
 	return err
 }
 

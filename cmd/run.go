@@ -62,15 +62,12 @@ The result is a branch on which convene has run the project's checks.`,
 	flags.BoolVar(&o.Cache, "cache", false, "reuse the results of earlier calls that were the same")
 	flags.StringVar(&o.cluster.Address, "temporal", "", "run on the machines that serve the Temporal cluster at `ADDRESS`")
 	flags.StringVar(&o.cluster.Remote, "remote", "", "with --temporal, pass commits through the git remote `NAME` (default origin)")
-	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nSee convene run --help. Put -- before a task that begins with a dash", err)
-	})
 	return a.withJSON(cmd)
 }
 
 func (a *app) run(o runOptions) error {
 	if o.Task == "" && o.Against == "" && !o.dryRun {
-		return errors.New(`give a task: convene run "TASK", or convene run --task-file FILE`)
+		return errors.New(`give a task: convene run "TASK", or --task-file FILE; or, to review a branch, --against main`)
 	}
 	if o.cluster.Address != "" {
 		o.Cluster = &contracts.Cluster{Address: o.cluster.Address, Remote: cmp.Or(o.cluster.Remote, "origin")}

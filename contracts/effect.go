@@ -74,6 +74,14 @@ func (v Verdict) Fault() *CheckRun {
 	return nil
 }
 
+// Passes reports whether v is a pass of exactly these commands, with nothing in doubt.
+func (v Verdict) Passes(commands []Command) bool {
+	return len(commands) > 0 && v.Doubt == nil &&
+		slices.EqualFunc(v.Runs, commands, func(run CheckRun, command Command) bool {
+			return run.Status == CheckPassed && run.Command == command.Line
+		})
+}
+
 // Unrun gives the first command that could not run.
 func (v Verdict) Unrun() *CheckRun {
 	if i := slices.IndexFunc(v.Runs, func(run CheckRun) bool { return run.Status == CheckCouldNotRun }); i >= 0 {
@@ -144,6 +152,8 @@ type Question struct {
 	Step StepID       `json:"step"`
 	Kind QuestionKind `json:"kind"`
 	Text string       `json:"text,omitempty"`
+	// Commit is the work that the question is about.
+	Commit Commit `json:"commit,omitempty"`
 	// Ending is how the run ends unless it is resumed, for the kind AskRetry.
 	Ending *Ending `json:"ending,omitempty"`
 }

@@ -90,6 +90,8 @@ type Prior struct {
 	Summary  string    `json:"summary,omitempty"`
 	Contract string    `json:"contract,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
+	// Unseen are the files that the user has changed since, which the follow-up does not start from.
+	Unseen []string `json:"unseen,omitempty"`
 }
 
 // Bases are where the run and those that it follows up began, oldest first.

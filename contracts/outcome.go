@@ -52,8 +52,10 @@ type Ending struct {
 	Findings []Finding `json:"findings,omitempty"`
 	Change   Change    `json:"change,omitzero"`
 	Branch   string    `json:"branch,omitempty"`
-	// Unrun is the check that could not run, if that is why the run paused.
-	Unrun []CheckRun `json:"unrun,omitempty"`
+	// Faults are checks that no verdict shows: one that could not run, or that fails with the original tests.
+	Faults []CheckRun `json:"faults,omitempty"`
+	// Held is the work that a paused step has before it.
+	Held Commit `json:"held,omitempty"`
 }
 
 // Resumable reports whether a resume can take the run further.

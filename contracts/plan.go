@@ -64,8 +64,10 @@ func (p Plan) validateCard(i int, roster Roster) error {
 			faults = append(faults, fmt.Errorf("task %q comes after %q, and no task has that id", card.ID, id))
 		}
 	}
-	if _, known := roster.Find(card.Agent); card.Agent != "" && !known {
+	if member, known := roster.Find(card.Agent); card.Agent != "" && !known {
 		faults = append(faults, fmt.Errorf("task %q names the agent %q, which does not exist", card.ID, card.Agent))
+	} else if member.Access == Read && len(card.Owns) > 0 {
+		faults = append(faults, fmt.Errorf("task %q owns files, and its agent %q only reads", card.ID, card.Agent))
 	}
 	return errors.Join(faults...)
 }

@@ -53,6 +53,18 @@ func (c Charter) Agents() []AgentName {
 	return slices.DeleteFunc(slices.Compact(names), func(name AgentName) bool { return name == "" || name == Human || name == Auto })
 }
 
+// Editors lists those of them that it may give files to change. The rest only review, judge or advise.
+func (c Charter) Editors() []AgentName {
+	editing := Step{Kind: ChainStep}
+	c.Flow.Walk(func(step Step) {
+		if (step.Kind == AgentStep || step.Kind == LeaderWorkerStep) && c.Access(step) != Read {
+			editing.Steps = append(editing.Steps, Step{Agent: step.Agent, Needs: step.Needs, Plan: step.Plan})
+		}
+	})
+	c.Flow = editing
+	return c.Agents()
+}
+
 // Walk visits s and every step inside it.
 func (s Step) Walk(visit func(Step)) {
 	visit(s)

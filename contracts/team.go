@@ -34,6 +34,9 @@ func (m Member) Suggestible() bool {
 	return m.Description != "" || m.Access != "" && !standing && !m.Name.Spawned()
 }
 
+// Reads reports whether m can change no file.
+func (m Member) Reads() bool { return m.Access == Read }
+
 // Described are the agents that a brief may offer.
 func (r Roster) Described() []Member {
 	return slices.DeleteFunc(slices.Clone(r), func(m Member) bool { return m.Description == "" })

@@ -57,6 +57,16 @@ func Defused(text string) string {
 	return inlineCommand.ReplaceAllString(text, "## $1")
 }
 
+var unsafeInJSON = regexp.MustCompile(`##(vso|teamcity)?\[|[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+
+// InertJSON does for JSON what Defused does for text, with escapes, so that a program still reads the same values.
+func InertJSON(text string) string {
+	return unsafeInJSON.ReplaceAllStringFunc(text, func(match string) string {
+		runes := []rune(match)
+		return fmt.Sprintf(`\u%04x`, runes[0]) + string(runes[1:])
+	})
+}
+
 // FirstLine gives the first line of text that is not blank.
 func FirstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")

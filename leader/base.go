@@ -16,7 +16,7 @@ func chooseBase(repo *workspace.Repo, request Request, copies contracts.Globs, c
 	case like != nil:
 		charter.Base, charter.Uncommitted, charter.LeftOut = like.Base, like.Uncommitted, like.LeftOut
 	case request.Continue != "":
-		if err := followUp(repo, request.Continue, charter); err != nil {
+		if err := followUp(repo, request.Continue, copies, charter); err != nil {
 			return fmt.Errorf("--continue: %w", err)
 		}
 	case request.Base != "":
@@ -40,7 +40,7 @@ func chooseBase(repo *workspace.Repo, request Request, copies contracts.Globs, c
 	return against(repo, request, charter)
 }
 
-func followUp(repo *workspace.Repo, prefix string, charter *contracts.Charter) error {
+func followUp(repo *workspace.Repo, prefix string, copies contracts.Globs, charter *contracts.Charter) error {
 	dir, err := logs.Find(repo.Records(), prefix)
 	if err != nil {
 		return err
@@ -49,16 +49,17 @@ func followUp(repo *workspace.Repo, prefix string, charter *contracts.Charter) e
 	if err != nil {
 		return err
 	}
-	if run.Ending == nil || run.Ending.Commit == "" {
-		return fmt.Errorf("%s has no result yet: it is %s. Finish it with convene resume", dir.Run(), run.Outcome())
+	if err := run.Unfinished(); err != nil {
+		return err
 	}
 	earlier := cmp.Or(run.Charter.Prior, &contracts.Prior{})
 	charter.Base, charter.Uncommitted = run.Ending.Commit, run.Charter.Uncommitted
 	charter.Prior = &contracts.Prior{
-		Run: dir.Run(), Bases: run.Charter.Bases(), Task: strings.TrimSpace(earlier.Task + "\n\n" + run.Charter.Task),
+		Run: dir.Run(), Bases: run.Bases(), Task: strings.TrimSpace(earlier.Task + "\n\n" + run.Charter.Task),
 		Summary: run.Ending.Summary, Contract: cmp.Or(run.Contract, earlier.Contract), Findings: run.Ending.Findings,
 	}
-	return nil
+	charter.Prior.Unseen, err = repo.Edited(charter.Bases(), repo.Matching(copies))
+	return contracts.Broken(err)
 }
 
 func against(repo *workspace.Repo, request Request, charter *contracts.Charter) (err error) {
@@ -69,8 +70,12 @@ func against(repo *workspace.Repo, request Request, charter *contracts.Charter) 
 		return fmt.Errorf("--against: %w", err)
 	}
 	deltas, err := repo.Compare(charter.Against, charter.Base)
-	if err == nil && len(deltas) == 0 && request.Task == "" {
+	switch {
+	case err != nil || len(deltas) > 0:
+		return contracts.Broken(err)
+	case request.Task == "":
 		return fmt.Errorf("--against: your files do not differ from %s, so there is nothing to review", request.Against)
 	}
-	return contracts.Broken(err)
+	charter.Against = "" // no work is done yet
+	return nil
 }

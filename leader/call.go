@@ -9,6 +9,7 @@ import (
 
 func (h host) Call(call contracts.Call) contracts.Reply {
 	key, number := h.key(call.Step, "call")
+	h.held[call.Step] = call.Files
 	inputs := []string{string(call.Agent), string(call.Role), string(call.Access), string(call.Input), string(call.Files)}
 	reply := *h.effect(call.Step, key, inputs, func() contracts.Event {
 		var reply contracts.Reply
@@ -132,6 +133,9 @@ func (h host) askToWork(key contracts.Key, job worker.Job) contracts.Reply {
 			form = "a summary of what you did"
 		}
 		text = fmt.Sprintf("This job is yours. Its brief is in %s\nDo it in %s\nThen answer with %s.", h.run.Relative(h.run.Dir.AgentLog(step)), report.Lent, form)
+		if setback := job.Call.Brief.Setback; setback != nil {
+			text = fmt.Sprintf("The last attempt failed (%s): %s\n%s", setback.Kind, contracts.FirstLine(setback.Detail), text)
+		}
 	}
 	said, cancelled := h.ask(question, contracts.Question{Step: step, Kind: contracts.AskText, Text: text})
 	job.Said = &said

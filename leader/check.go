@@ -9,11 +9,17 @@ import (
 
 func (h host) Check(check contracts.Check) contracts.Verdict {
 	key, _ := h.key(check.Step, "check")
-	return *h.effect(check.Step, key, []string{string(check.Kind), string(check.Commit)}, func() contracts.Event {
+	h.held[check.Step] = check.Commit
+	verdict := *h.effect(check.Step, key, []string{string(check.Kind), string(check.Commit)}, func() contracts.Event {
 		verdict := h.verdict(check)
 		verdict.Kind, verdict.Commit, verdict.Retries = check.Kind, check.Commit, h.Limits.Retries
 		return contracts.Event{Verdict: &verdict}
 	}).Verdict
+	// A pass from an earlier sitting still holds, unless the resume has changed the checks.
+	if check.Step = ""; check.Kind == contracts.ProjectCheck && verdict.Passes(h.run.Sitting.Checks) {
+		h.verdicts[check] = verdict
+	}
+	return verdict
 }
 
 func (h host) verdict(check contracts.Check) (verdict contracts.Verdict) {

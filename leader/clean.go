@@ -2,6 +2,7 @@ package leader
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -24,8 +25,8 @@ type Kept struct {
 	Why string          `json:"why"`
 }
 
-// Clean removes a project's idle workspaces, and the runs that were over before the given time.
-func Clean(project workspace.Project, before time.Time) (Cleaned, error) {
+// Clean removes a project's idle workspaces, the runs that were over before the given time, and those named, over or not.
+func Clean(project workspace.Project, before time.Time, named []logs.Dir) (Cleaned, error) {
 	cleaned := Cleaned{Runs: []contracts.RunID{}, Kept: []Kept{}}
 	repo, err := project.Open()
 	if err != nil {
@@ -40,7 +41,7 @@ func Clean(project workspace.Project, before time.Time) (Cleaned, error) {
 			cleaned.Kept = append(cleaned.Kept, Kept{run, "a workspace holds files that convene resume has yet to save"})
 		}
 	}
-	if err := cleanRemotes(repo); err != nil || before.IsZero() {
+	if err := cleanRemotes(repo); err != nil || before.IsZero() && named == nil {
 		return cleaned, err
 	}
 	if workspace.Resolved(project.Records()+"/runs") != project.Records()+"/runs" {
@@ -48,30 +49,37 @@ func Clean(project workspace.Project, before time.Time) (Cleaned, error) {
 	}
 	dirs, err := logs.Runs(project.Records())
 	for _, dir := range dirs {
-		err = errors.Join(err, cleaned.remove(repo, dir, before))
+		if chosen := slices.Contains(named, dir); chosen || !before.IsZero() {
+			err = errors.Join(err, cleaned.remove(repo, dir, before, chosen))
+		}
 	}
 	return cleaned, err
 }
 
-func (c *Cleaned) remove(repo *workspace.Repo, dir logs.Dir, before time.Time) error {
+func (c *Cleaned) remove(repo *workspace.Repo, dir logs.Dir, before time.Time, named bool) error {
+	keep := func(why string) { c.Kept = append(c.Kept, Kept{dir.Run(), why}) }
 	journal, run, err := logs.Own(dir)
 	if errors.Is(err, logs.ErrOwned) {
+		keep("it is running")
 		return nil
 	} else if err != nil {
-		c.Kept = append(c.Kept, Kept{dir.Run(), "its journal cannot be read"})
+		keep("its journal cannot be read")
 		return nil
 	}
 	defer journal.Close()
-	switch end := run.Ending; {
-	case run.Last.After(before):
-	case end == nil || end.Outcome != contracts.Done && end.Outcome != contracts.Failed:
-		c.Kept = append(c.Kept, Kept{dir.Run(), "it is " + string(run.Outcome()) + ", and can be resumed"})
+	switch outcome := run.Outcome(); {
+	case !named && run.Last.After(before):
+	case slices.ContainsFunc(c.Kept, func(kept Kept) bool { return kept.Run == dir.Run() }): // for its workspace
+	case run.Ending == nil && run.Charter.Cluster != nil:
+		keep("it may be going on in its cluster; cancel it first")
+	case !named && outcome != contracts.Done && outcome != contracts.Failed:
+		keep(fmt.Sprintf("it is %s, and can be resumed; convene clean %s discards it", outcome, dir.Run()))
 	default:
 		// A result that no branch holds keeps its own ref.
 		var spare []workspace.Ref
-		if end.Change.Files > 0 && !repo.OnBranch(end.Commit) {
+		if end := run.Ending; end != nil && end.Change.Files > 0 && !repo.OnBranch(end.Commit) {
 			spare = append(spare, workspace.RunRef(dir.Run(), "result"))
-			c.Kept = append(c.Kept, Kept{dir.Run(), "its result is on no branch, and stays under " + string(spare[0])})
+			keep("its result is on no branch, and stays under " + string(spare[0]))
 		}
 		c.Runs = append(c.Runs, dir.Run())
 		return errors.Join(repo.Forget(dir.Run(), spare...), os.RemoveAll(string(dir)))

@@ -14,7 +14,7 @@ import (
 // ends or nothing can move. When it returns, no effect is in flight.
 func Conduct(rt Runtime, run *logs.Run, terms Terms, inbox *Inbox) contracts.Ending {
 	h := host{rt: rt, shared: &shared{
-		Terms: terms, run: run, counts: map[string]int{}, verdicts: map[contracts.Check]contracts.Verdict{},
+		Terms: terms, run: run, counts: map[string]int{}, verdicts: map[contracts.Check]contracts.Verdict{}, held: map[contracts.StepID]contracts.Commit{},
 		slots: slots{byAgent: map[contracts.AgentName]int{}, spare: map[contracts.StepID]bool{}}, errands: map[contracts.StepID]*errand{},
 		gates: gates{byAccount: map[string]*gate{}},
 	}}
@@ -75,9 +75,9 @@ func (h host) await(ending *contracts.Ending, ready func() bool) {
 func (h host) pause(step contracts.StepID, hold contracts.Hold) {
 	h.proceed()
 	h.record(contracts.Event{Step: step, Hold: &hold})
-	ending := &contracts.Ending{Outcome: contracts.Paused, Reason: hold.Reason, Step: step, Summary: hold.String()}
+	ending := &contracts.Ending{Outcome: contracts.Paused, Reason: hold.Reason, Step: step, Summary: hold.String(), Held: h.held[step]}
 	if hold.Check != nil {
-		ending.Unrun = []contracts.CheckRun{*hold.Check}
+		ending.Faults = []contracts.CheckRun{*hold.Check}
 	}
 	h.await(ending, func() bool { return h.run.Withdrawn(step) })
 }

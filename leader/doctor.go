@@ -12,6 +12,7 @@ import (
 	"convene/contracts"
 	"convene/worker"
 	"convene/worker/agents"
+	"convene/worker/detect"
 	"convene/worker/workspace"
 )
 
@@ -105,7 +106,7 @@ func (s *Setup) describe(agent contracts.Agent, version func() (string, error)) 
 	profile := agents.ProfileOf(agent)
 	parts := []string{strings.TrimSpace(string(agent.CLI) + " " + number), agent.Model, cmp.Or(profile.Login, "billing unknown"), profile.Endpoint}
 	if !profile.CostKnown && agent.Price == nil {
-		parts = append(parts, "cost unknown: give it a `price` for the budget to apply")
+		parts = append(parts, "if it reports no cost, give it a `price` for the budget to apply")
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · "), err
 }
@@ -119,7 +120,7 @@ func (s *Setup) fenceHealth() Health {
 
 func (s *Setup) checkHealth() (report []Health) {
 	for _, command := range s.setupCommands() {
-		report = append(report, health("set-up", command.Line, programFault(command.Line)))
+		report = append(report, health("set-up", detect.Describe(command), programFault(command.Line)))
 	}
 	for _, check := range s.Worker.Checks {
 		report = append(report, health("check", check.Line, s.checkFault(check)))

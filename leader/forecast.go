@@ -1,6 +1,8 @@
 package leader
 
 import (
+	"slices"
+
 	"convene/contracts"
 	"convene/patterns"
 )
@@ -29,8 +31,12 @@ func (s *Setup) Forecast() Forecast {
 		FlowName: charter.FlowName, Flow: charter.Flow, Sitting: s.Sitting,
 		MostCalls: int(min(patterns.MostCalls(charter, limits.Retries), float64(limits.Calls))),
 	}
+	editors := charter.Editors()
 	for _, name := range charter.Agents() {
 		agent := s.Config.Agents[name]
+		if !slices.Contains(editors, name) {
+			agent.Access = contracts.Read
+		}
 		f.Agents = append(f.Agents, Casting{Member: agent.Member(), CLI: agent.CLI, Model: agent.Model})
 	}
 	return mask(s.masker, f)

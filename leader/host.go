@@ -26,7 +26,9 @@ type shared struct {
 	counts   map[string]int
 	branches []*patterns.Work // nil until the branch ends
 	verdicts map[contracts.Check]contracts.Verdict
-	errands  map[contracts.StepID]*errand
+	// held is the work that each step was last given.
+	held    map[contracts.StepID]contracts.Commit
+	errands map[contracts.StepID]*errand
 	slots
 	gates
 
@@ -130,7 +132,7 @@ func (h host) ask(key contracts.Key, question contracts.Question) (answer string
 		h.record(contracts.Event{Step: question.Step, Key: key, Question: &question})
 	}
 	forPerson := question.Kind != contracts.AskRetry
-	ending := cmp.Or(question.Ending, &contracts.Ending{Outcome: contracts.Paused, Reason: contracts.NeedsAnswer, Step: question.Step, Summary: question.Text})
+	ending := cmp.Or(question.Ending, &contracts.Ending{Outcome: contracts.Paused, Reason: contracts.NeedsAnswer, Step: question.Step, Summary: question.Text, Held: cmp.Or(question.Commit, h.held[question.Step])})
 	h.await(ending, func() bool { return answered() || forPerson && h.run.Withdrawn(question.Step) })
 	if !answered() {
 		h.record(contracts.Event{Step: question.Step, Key: key, Answer: new("")})

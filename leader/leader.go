@@ -24,6 +24,7 @@ type Leader struct {
 
 // Lead takes the run as far as it can go, delivers what there is, and gives the run up.
 func (l *Leader) Lead(ctx context.Context, attended bool) {
+	defer l.Worker.Repo.Close()
 	var ending contracts.Ending
 	over := true
 	if l.cluster == nil {
@@ -57,10 +58,8 @@ func (l *Leader) end(ending contracts.Ending) (contracts.Ending, bool) {
 
 // Close gives the run up without taking it further.
 func (l *Leader) Close() {
-	if l.Setup != nil {
-		if l.Worker.Repo.Close(); l.cluster != nil {
-			l.cluster.Close(l.Run)
-		}
+	if l.Setup != nil && l.cluster != nil {
+		l.cluster.Close(l.Run)
 	}
 	_ = l.journal.Close() // every line that matters was synced
 }
@@ -117,10 +116,10 @@ func (l *Leader) append(e contracts.Event) error {
 
 // deliver puts the run's best work on its branch.
 func (l *Leader) deliver(ending *contracts.Ending) error {
-	if ending.Commit == "" {
+	repo, charter := l.Worker.Repo, l.Worker.Charter
+	if ending.Commit == "" || !charter.Edits(charter.Flow) {
 		return nil
 	}
-	repo, charter := l.Worker.Repo, l.Worker.Charter
 	deltas, err := repo.Compare(charter.Origin(), ending.Commit)
 	if err != nil || len(deltas) == 0 {
 		return err

@@ -27,6 +27,17 @@ func Resume(project workspace.Project, dir logs.Dir, flags contracts.Flags, dial
 	return l, nil
 }
 
+// Cancel ends a run that has no process, as if it had been stopped.
+func Cancel(dir logs.Dir) (*logs.Run, error) {
+	journal, run, err := logs.Own(dir)
+	if err != nil {
+		return nil, err
+	}
+	l := &Leader{Run: run, journal: journal}
+	defer l.Close()
+	return run, contracts.Broken(l.append(contracts.Event{Seq: run.Events + 1, Time: run.Last, Ending: &contracts.Ending{Outcome: contracts.Cancelled}}))
+}
+
 func (l *Leader) sitAgain(project workspace.Project, given contracts.Flags, dial Dialer, answers []contracts.Event) error {
 	if l.Run.Ending != nil && !l.Run.Ending.Resumable() {
 		// A crash may have come between the ending and result.json.

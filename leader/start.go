@@ -60,7 +60,7 @@ func Prepare(project workspace.Project, request Request) (*Setup, error) {
 		return nil, err
 	}
 	s := newSetup(repo, cfg, charter, request.Flags)
-	return s, s.name(request.Branch)
+	return s, s.name(cmp.Or(request.Task, charter.FlowName+" "+request.Against), request.Branch)
 }
 
 func (r Request) validate(project workspace.Project, flow contracts.Step) error {
@@ -81,10 +81,10 @@ func (r Request) validate(project workspace.Project, flow contracts.Step) error 
 }
 
 // name gives the run an id that is not taken, and its branch.
-func (s *Setup) name(branch string) error {
+func (s *Setup) name(subject, branch string) error {
 	repo, charter := s.Worker.Repo, &s.Worker.Charter
 	for taken := true; taken; {
-		charter.Run = newRunID(s.masker.Mask(contracts.Clip(charter.Task, 1000)))
+		charter.Run = newRunID(s.masker.Mask(contracts.Clip(subject, 1000)))
 		_, err := os.Lstat(string(logs.RunDir(repo.Records(), charter.Run)))
 		taken = err == nil
 	}

@@ -2,6 +2,7 @@ package logs
 
 import (
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -56,7 +57,7 @@ func (r *Run) Result() Result {
 		if end.Commit != "" {
 			result.Commit = end.Commit
 		}
-		result.Checks = append(append(result.Checks, r.Checks(end.Commit)...), end.Unrun...)
+		result.Checks = append(append(result.Checks, r.Checks(end.Commit)...), end.Faults...)
 		result.Verified = r.Verified()
 	}
 	for _, s := range r.Steps {
@@ -68,6 +69,17 @@ func (r *Run) Result() Result {
 		}
 	}
 	return result
+}
+
+// Unfinished says why the run has no result, if it has none.
+func (r *Run) Unfinished() error {
+	switch {
+	case r.Ending != nil && r.Ending.Commit != "":
+		return nil
+	case r.Outcome() == contracts.Running:
+		return fmt.Errorf("%s has no result yet: it is running. Wait for it with convene status --watch", r.Charter.Run)
+	}
+	return fmt.Errorf("%s has no result yet: it is %s. convene status shows how to go on", r.Charter.Run, r.Outcome())
 }
 
 // WriteResult writes result.json.

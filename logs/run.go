@@ -40,6 +40,7 @@ type Run struct {
 	steps     map[contracts.StepID]*Step
 	results   map[contracts.Key]contracts.Event
 	withdrawn []contracts.StepID
+	outcomes  []contracts.Commit // of each sitting
 }
 
 // NewRun is a run before its first event.
@@ -71,6 +72,9 @@ func (r *Run) Apply(e contracts.Event) {
 		if r.Ending, r.withdrawn = e.Ending, nil; e.Ending.Branch != "" {
 			r.Delivered = e.Ending
 		}
+		if e.Ending.Commit != "" {
+			r.outcomes = append(r.outcomes, e.Ending.Commit)
+		}
 	case e.Cancel != nil:
 		r.withdrawn = append(r.withdrawn, e.Step)
 	case e.Question != nil:
@@ -91,26 +95,30 @@ func (r *Run) Apply(e contracts.Event) {
 			r.Contract = e.Note.Plan.Contract.Text
 		}
 		if r.SingleAgent = r.SingleAgent || e.Note.Takeover; e.Note.Notable {
-			r.Notable = append(r.Notable, Stepped(e.Step, e.Note.Text))
+			r.note(Stepped(e.Step, e.Note.Text))
 		}
 	}
-	r.noteRefusals(e)
+	if e.Reply != nil {
+		r.note(e.Reply.Refusals...)
+	} else if e.Verdict != nil && e.Verdict.Fault() != nil {
+		r.note(e.Verdict.Fault().Refusals...)
+	}
 	r.applyToStep(e)
 }
 
-func (r *Run) noteRefusals(e contracts.Event) {
-	var refusals []string
-	switch {
-	case e.Reply != nil:
-		refusals = e.Reply.Refusals
-	case e.Verdict != nil && e.Verdict.Fault() != nil:
-		refusals = e.Verdict.Fault().Refusals
-	}
-	for _, refusal := range refusals {
-		if !slices.Contains(r.Notable, refusal) {
-			r.Notable = append(r.Notable, refusal)
+// note adds to the summary what it does not say yet.
+func (r *Run) note(remarks ...string) {
+	for _, remark := range remarks {
+		if !slices.Contains(r.Notable, remark) {
+			r.Notable = append(r.Notable, remark)
 		}
 	}
+}
+
+// Bases are where the run began, and the results on the way to its latest, oldest first. The user may have applied any of them.
+func (r *Run) Bases() []contracts.Commit {
+	bases := slices.Concat(r.Charter.Bases(), r.outcomes)
+	return slices.Concat(bases[:1], slices.DeleteFunc(bases[1:], func(base contracts.Commit) bool { return r.Ending != nil && base == r.Ending.Commit }))
 }
 
 // Stepped puts a step's id, if there is one, before text.

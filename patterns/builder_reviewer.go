@@ -11,29 +11,31 @@ import (
 // no P0 or P1 stands, and fails when the rounds run out or stop making headway.
 func (s scope) builderReviewer(step contracts.Step, in Work) Work {
 	built := step.Worker == nil || s.prebuilt && !s.revising && in.commit == s.charter.Base
-	book := reviewBook{from: in.commit, asked: in.handOff}
+	book := reviewBook{from: in.commit, given: in}
 	if built {
 		book.from = s.base
+	} else if s.charter.Edits(step) {
+		book.from = s.since(in)
 	}
 	w := in
 	for round := 1; ; round++ {
 		if step.Worker != nil {
 			if w = s.build(*step.Worker, book, w, built && round == 1); w.failed() {
-				return book.close(in, w)
+				return book.close(w)
 			}
 		}
 		before := book.blocking()
 		if w = s.review(step.Reviewers, &book, round, w); w.failed() {
-			return book.close(in, w)
+			return book.close(w)
 		}
 		open := contracts.Count(len(book.blocking()), "blocking finding")
 		switch {
 		case len(book.blocking()) == 0:
-			return book.close(in, w)
+			return book.close(w)
 		case step.Worker == nil || round >= step.Rounds:
-			return book.close(in, w.with(s.fail(contracts.ReviewBlocked, fmt.Sprintf("%s after %s", open, contracts.Count(round, "round")))))
+			return book.close(w.with(s.fail(contracts.ReviewBlocked, fmt.Sprintf("%s after %s", open, contracts.Count(round, "round")))))
 		case book.repeats(before):
-			return book.close(in, w.with(s.fail(contracts.ReviewStalled, fmt.Sprintf("%s: round %d fixed none of those before", open, round))))
+			return book.close(w.with(s.fail(contracts.ReviewStalled, fmt.Sprintf("%s: round %d fixed none of those before", open, round))))
 		}
 	}
 }
@@ -49,7 +51,7 @@ func (s scope) build(builder contracts.Step, book reviewBook, before Work, built
 		if findings := book.blocking(); findings != nil {
 			b.brief.Findings, b.revising = findings, true
 			if edits {
-				w.handOff = book.asked
+				w.handOff = book.given.handOff
 			}
 		}
 		w = b.run(builder, w)

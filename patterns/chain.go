@@ -37,6 +37,9 @@ func (s scope) stretch(links []contracts.Step, from, to int, in, w Work) Work {
 			if i > 0 {
 				link.brief = contracts.Brief{Contract: s.brief.Contract}
 			}
+			if s.brief.Findings != nil && !slices.ContainsFunc(links[:i], s.charter.Edits) {
+				link.brief.Findings = s.brief.Findings // no link before could mend them
+			}
 			if i == from && drift != "" {
 				link.brief.Drift, w.handOff = drift, handOff
 			}
@@ -69,7 +72,7 @@ func (s scope) checkpoint(agent contracts.AgentName, in, w Work, remaining []str
 		}
 	}
 	call.Brief.Previous, call.Brief.Remaining = handedOver(w.handOff), remaining
-	call.Brief.Diffs = []contracts.Diff{{Title: "The change so far", From: in.commit, To: w.commit}}
+	call.Brief.Diffs = []contracts.Diff{{Title: "The change so far", From: s.since(in), To: w.commit}}
 	w, reply := s.call(call, w)
 	if w.failed() {
 		return w, ""

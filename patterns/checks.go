@@ -121,7 +121,7 @@ var testsChecklist = contracts.Checklist{{ID: "tests", Text: "The task called fo
 func (s scope) weigh(doubt contracts.Doubt, w Work) Work {
 	call := s.newCall(contracts.Reviewer, contracts.RoleReview, w)
 	call.Brief.Task, call.Brief.Checklist, call.Brief.Doubt = s.charter.Task, testsChecklist, &doubt
-	call.Brief.Diffs = []contracts.Diff{{Title: "The change", From: s.charter.Base, To: w.commit}}
+	call.Brief.Diffs = []contracts.Diff{{Title: "The change", From: s.charter.Origin(), To: w.commit}}
 	w, reply := s.call(call, w)
 	if w.failed() {
 		return w

@@ -11,8 +11,8 @@ import (
 
 // reviewBook is what the rounds of one builder-reviewer have found.
 type reviewBook struct {
-	from  contracts.Commit  // where the work under review begins
-	asked contracts.HandOff // what the step was handed
+	from  contracts.Commit // where the work under review begins
+	given Work             // to the step
 
 	seen     contracts.Commit    // by the last round
 	open     []contracts.Finding // the last round's findings, and the P2s before
@@ -32,8 +32,8 @@ func (b *reviewBook) blocking() []contracts.Finding {
 
 // brief adds what a reviewer sees: the work and the earlier rounds, without the builder's reasoning.
 func (b *reviewBook) brief(brief contracts.Brief, w Work) contracts.Brief {
-	brief.Previous, brief.Earlier = handedOver(b.asked), b.open
-	if w.commit == b.from {
+	brief.Previous, brief.Earlier = handedOver(b.given.handOff), b.open
+	if w.commit == b.given.commit {
 		brief.Previous = handedOver(w.handOff) // with no change, the answer is the work
 	}
 	brief.Diffs = []contracts.Diff{{Title: "The change", From: b.from, To: w.commit}}
@@ -72,9 +72,9 @@ func (b *reviewBook) repeats(before []contracts.Finding) bool {
 }
 
 // close gives w with the findings that stand.
-func (b *reviewBook) close(in, w Work) Work {
+func (b *reviewBook) close(w Work) Work {
 	w.findings = slices.Concat(w.findings, b.open)
-	if b.seen == w.commit && (in.review != changedSinceReview || b.from != in.commit) {
+	if b.seen == w.commit && (b.given.review != changedSinceReview || b.from != b.given.commit) {
 		w.review = reviewed
 	}
 	return w

@@ -1,6 +1,7 @@
 package patterns
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -91,8 +92,18 @@ func (s scope) passOn(call contracts.Call, reply contracts.Reply) (contracts.Cal
 	return last, reply
 }
 
-// attempt makes one attempt, and fails it if the answer, though well formed, will not do.
+// attempt makes one attempt. A person whose answer has the wrong form is asked again, and never passed over for it.
 func (s scope) attempt(call contracts.Call) contracts.Reply {
+	reply := s.hear(call)
+	for call.Agent == contracts.Human && reply.Setback != nil && reply.Setback.Kind == contracts.Invalid {
+		call.Files, call.Brief.Setback = reply.Commit, reply.Setback
+		reply = s.hear(call)
+	}
+	return reply
+}
+
+// hear gives a call's reply, and fails it if the answer, though well formed, will not do.
+func (s scope) hear(call contracts.Call) contracts.Reply {
 	reply := s.host.Call(call)
 	if reply.Setback != nil {
 		return reply
@@ -101,7 +112,11 @@ func (s scope) attempt(call contracts.Call) contracts.Reply {
 		if len(reply.Denied) > 0 {
 			reply.Setback.Detail += "\nIt was denied: " + strings.Join(reply.Denied, "; ")
 		}
-		s.host.Note(contracts.Note{Step: s.id, Text: fmt.Sprintf("The attempt did not finish (%s): %s", reply.Setback.Kind, reply.Setback.Detail)})
+		news := fmt.Sprintf("The attempt did not finish (%s): ", reply.Setback.Kind)
+		if reply.Setback.Kind == contracts.Asked {
+			news = "It asks: "
+		}
+		s.host.Note(contracts.Note{Step: s.id, Text: news + reply.Setback.Detail})
 	}
 	return reply
 }
@@ -136,11 +151,11 @@ func (s scope) clarify(asker contracts.Call, question string) (query contracts.Q
 		call.Brief.Query = &contracts.Query{Card: s.card, Question: question}
 		if w, reply := lead.call(call, w); !w.failed() {
 			query.Answer = strings.TrimSpace(contracts.Decode[contracts.Clarification](reply).Answer)
-			lead.mark(contracts.StepDone, query.Answer)
+			lead.mark(contracts.StepDone, cmp.Or(query.Answer, "passed on to a person"))
 		}
 	}
 	if query.Answer == "" {
-		query.Answer, cancelled = s.host.Ask(contracts.Question{Step: s.id, Kind: contracts.AskText, Text: question})
+		query.Answer, cancelled = s.host.Ask(contracts.Question{Step: s.id, Kind: contracts.AskText, Commit: asker.Files, Text: question})
 	}
 	return query, cancelled
 }

@@ -35,7 +35,8 @@ func (s scope) parallelDecision(step contracts.Step, in Work) Work {
 	for _, p := range proposals {
 		call.Brief.Proposals = append(call.Brief.Proposals, p.shown)
 	}
-	w, reply := judge.call(call, in)
+	best := proposals[max(slices.IndexFunc(proposals, proposal.passes), 0)] // to deliver, if the judge fails
+	w, reply := judge.call(call, best.Work)
 	if w.failed() {
 		return w
 	}

@@ -34,14 +34,18 @@ func (s scope) plan(step contracts.Step, in Work) (contracts.Plan, Work) {
 		if !s.charter.PausePlan {
 			return plan, w
 		}
-		switch answer, cancelled := s.host.Ask(contracts.Question{Step: planner.id, Kind: contracts.AskPlan, Text: "Go on with this plan?\n" + outline(plan)}); {
+		switch answer, cancelled := s.host.Ask(contracts.Question{Step: planner.id, Kind: contracts.AskPlan, Commit: w.commit, Text: "Go on with this plan?\n" + outline(plan)}); {
 		case cancelled:
+			planner.mark(contracts.StepFailed, "cancelled")
 			return plan, in.with(planner.cancelled())
 		case answer == contracts.Yes:
+			planner.mark(contracts.StepDone, size(plan)+"; approved")
 			return plan, w
 		case answer == contracts.No:
+			planner.mark(contracts.StepDone, size(plan)+"; refused")
 			return plan, in.with(planner.fail(contracts.Rejected, "a person said no to the plan"))
 		default:
+			planner.mark(contracts.StepDone, size(plan)+"; sent back to be changed")
 			call.Files, call.Brief.OldPlan = w.commit, &plan
 			call.Brief.Feedback = strings.TrimSpace(call.Brief.Feedback + "\n" + answer)
 		}
@@ -74,6 +78,11 @@ func outline(plan contracts.Plan) string {
 	lines := []string{cmp.Or(contracts.FirstLine(plan.Summary), size(plan))}
 	for _, card := range plan.Tasks {
 		lines = append(lines, fmt.Sprintf("- %s: %s", card.ID, contracts.Clip(contracts.FirstLine(card.Goal), 200)))
+		for _, term := range [][2]string{{"owns", contracts.List(card.Owns)}, {"after", contracts.List(card.After)}, {"check", card.Check}} {
+			if term[1] != "" {
+				lines = append(lines, fmt.Sprintf("    %s: %s", term[0], term[1]))
+			}
+		}
 	}
 	return strings.Join(lines, "\n")
 }

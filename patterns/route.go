@@ -2,6 +2,7 @@ package patterns
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"convene/contracts"
@@ -11,6 +12,9 @@ import (
 // description, then by weight, and by asking the leader if that leaves several.
 func (s scope) route(step contracts.Step, w Work) contracts.AgentName {
 	members := s.charter.Roster.Candidates(step.Needs)
+	if s.card != nil && len(s.card.Owns) > 0 && s.charter.Edits(step) && step.Access == "" {
+		members = slices.DeleteFunc(members, contracts.Member.Reads)
+	}
 	var descriptions []string
 	for _, member := range members {
 		descriptions = append(descriptions, member.Description)

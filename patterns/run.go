@@ -9,24 +9,39 @@ import (
 
 // Run takes a flow from the run's base to its end, where the project's checks must pass.
 func Run(host Host, charter contracts.Charter) contracts.Ending {
-	brief := contracts.Brief{Task: charter.Task}
 	root := scope{
 		host: host, charter: &charter, taken: map[string]int{},
-		brief: brief, overview: brief, leader: contracts.Leader, base: cmp.Or(charter.Against, charter.Base),
-		prebuilt: charter.Against != "",
+		brief: opening(charter), overview: contracts.Brief{Task: charter.Task}, leader: contracts.Leader,
+		base: cmp.Or(charter.Against, charter.Origin()), prebuilt: charter.Against != "",
 	}
 	s := root
 	if !holdsSteps(charter.Flow) {
 		s = root.child(charter.Flow.Label())
 	}
-	w := s.run(charter.Flow, Work{commit: charter.Base})
-	if !w.failed() && charter.Edits(charter.Flow) {
+	w, doubt := Work{commit: charter.Base}, "Some changes came after the last review."
+	if prior := charter.Prior; prior != nil && slices.ContainsFunc(prior.Findings, contracts.Finding.Blocks) {
+		w.review, doubt = changedSinceReview, "The run before left blocking findings, and no review has seen the work as it is now."
+	}
+	if w = s.run(charter.Flow, w); !w.failed() && charter.Edits(charter.Flow) {
 		w = root.verify(w)
 	}
-	if w.review == changedSinceReview {
-		root.announce("Some changes came after the last review.")
+	if w.review == changedSinceReview && charter.Edits(charter.Flow) {
+		root.announce(doubt)
 	}
-	return w.ending()
+	return root.ending(w)
+}
+
+// opening is the brief of the run's first steps.
+func opening(charter contracts.Charter) contracts.Brief {
+	brief := contracts.Brief{Task: charter.Task}
+	if charter.Against != "" {
+		title := "Work that is done already"
+		if charter.Task == "" {
+			title += ". There is no other task than to see that it is whole and right"
+		}
+		brief.Diffs = []contracts.Diff{{Title: title, From: charter.Against, To: charter.Base}}
+	}
+	return brief
 }
 
 func holdsSteps(step contracts.Step) bool {
@@ -120,7 +135,7 @@ func (s scope) agent(step contracts.Step, w Work) Work {
 func (s scope) approve(text string, w Work) Work {
 	return s.persist(func() Work {
 		w := w
-		switch answer, cancelled := s.host.Ask(contracts.Question{Step: s.id, Kind: contracts.AskApproval, Text: text}); {
+		switch answer, cancelled := s.host.Ask(contracts.Question{Step: s.id, Kind: contracts.AskApproval, Commit: w.commit, Text: text}); {
 		case cancelled:
 			w = w.with(s.cancelled())
 		case answer != contracts.Yes:

@@ -69,6 +69,15 @@ func (s scope) waitAll(futures []Future) []Work {
 	return works
 }
 
+// since is where the work begins that a step given in must answer for. At the run's
+// base, that takes in what --against counts as done, and the runs that are followed up.
+func (s scope) since(in Work) contracts.Commit {
+	if in.commit == s.charter.Base {
+		return s.base
+	}
+	return in.commit
+}
+
 // instructed adds a step's own task to the brief.
 func (s scope) instructed(task string) scope {
 	if task != "" {
@@ -115,7 +124,7 @@ func (s scope) resumed(w Work) bool {
 	if !w.failed() || s.rescued || !w.failure.reason.Retryable() {
 		return false
 	}
-	s.host.Ask(contracts.Question{Step: s.id, Kind: contracts.AskRetry, Ending: new(w.ending())})
+	s.host.Ask(contracts.Question{Step: s.id, Kind: contracts.AskRetry, Ending: new(s.ending(w))})
 	return true
 }
 

@@ -77,7 +77,7 @@ func (s scope) task(worker contracts.Step, plan contracts.Plan, i int, planned W
 }
 
 // gather merges the tasks, and has the leader do those that were set aside.
-func (s scope) gather(worker contracts.Step, plan contracts.Plan, planned Work, tasks []part) Work {
+func (s scope) gather(step contracts.Step, plan contracts.Plan, planned Work, tasks []part) Work {
 	w := planned
 	var kept, tips []part
 	var leftovers []contracts.Leftover
@@ -102,11 +102,18 @@ func (s scope) gather(worker contracts.Step, plan contracts.Plan, planned Work, 
 	if w.failed() || leftovers == nil {
 		return w
 	}
-	if setAside.cancelled && !s.resumed(w.with(setAside)) {
-		return w.with(setAside)
+	if setAside.cancelled { // nobody takes that over: a resume gives the workers fresh attempts
+		if !s.resumed(w.with(setAside)) {
+			return w.with(setAside)
+		}
+		rest := contracts.Plan{Contract: plan.Contract, Summary: w.handOff.Summary}
+		for _, left := range leftovers {
+			rest.Tasks = append(rest.Tasks, left.Card)
+		}
+		return s.gather(step, rest, w, s.delegate(step, rest, w))
 	}
 	s.brief.Leftovers = leftovers
-	w = s.takeOver(worker, w, setAside, contracts.Count(len(leftovers), "task")+" that workers could not finish")
+	w = s.takeOver(*step.Worker, w, setAside, contracts.Count(len(leftovers), "task")+" that workers could not finish")
 	// A card's check must pass, whoever does the task.
 	for _, left := range leftovers {
 		if check, exists := s.checkOf(left.Card); exists && !w.failed() {

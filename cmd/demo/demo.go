@@ -5,6 +5,7 @@ import (
 	"embed"
 	"io/fs"
 	"os"
+	"path/filepath"
 )
 
 // Task is what the scripted agent knows how to do.
@@ -20,4 +21,10 @@ func Write(dir string) error {
 		return err
 	}
 	return os.CopyFS(dir, project)
+}
+
+// WriteDraft adds a first try at the task, with a flaw for a review to find.
+func WriteDraft(dir string) error {
+	const title = "awk '{ for (i = 1; i <= NF; i++) $i = toupper(substr($i, 1, 1)) substr($i, 2); print }'\n"
+	return os.WriteFile(filepath.Join(dir, "lib", "title.sh"), []byte(title), 0o644)
 }

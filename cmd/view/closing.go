@@ -2,47 +2,11 @@ package view
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"convene/contracts"
 	"convene/logs"
 )
-
-// Hints writes commands that work as typed from where the user is.
-type Hints struct {
-	Dir        string // as given to -C
-	Superseded bool   // another run is the latest, so this one must be named
-}
-
-// Named is a command that names the run, for one that may be typed much later.
-func (h Hints) Named(run *logs.Run, verb string, args ...string) string {
-	h.Superseded = true
-	return h.Command(run, verb, args...)
-}
-
-// Command is a verb on the run.
-func (h Hints) Command(run *logs.Run, verb string, args ...string) string {
-	if h.Superseded {
-		verb += " " + string(run.Charter.Run)
-	}
-	return h.convene(append([]string{verb}, args...)...)
-}
-
-func (h Hints) convene(words ...string) string {
-	if h.Dir != "" {
-		words = append([]string{"-C", contracts.ShellWord(h.Dir)}, words...)
-	}
-	return "convene " + strings.Join(words, " ")
-}
-
-// path gives one of the run's files from the project's root, or in full when the user is elsewhere.
-func (h Hints) path(run *logs.Run, file string) string {
-	if h.Dir != "" || run.Charter.Folder != "" {
-		return filepath.Clean(file)
-	}
-	return run.Relative(file)
-}
 
 // Closing says how a run stands, and what to do next.
 func (s *Screen) Closing(run *logs.Run, hints Hints, applied bool) {
@@ -82,7 +46,7 @@ func (s *Screen) Closing(run *logs.Run, hints Hints, applied bool) {
 
 func (s *Screen) done(run *logs.Run, hints Hints, spent string, applied bool) {
 	end := run.Ending
-	if end.Change.Files == 0 && end.Summary != "" {
+	if (end.Change.Files == 0 || end.Commit == run.Charter.Base) && end.Summary != "" {
 		s.Say(end.Summary) // with no change, the answer is the result
 	}
 	s.remarks(run)
@@ -171,18 +135,21 @@ func (s *Screen) paused(run *logs.Run, hints Hints) {
 		s.Next("once the limit has reset, " + resume)
 	case contracts.CouldNotRun:
 		s.log(run, hints)
-		s.Next("install what is missing, or mend `checks` or `workspace.setup` in convene.yaml, then " + resume)
+		if run.Sitting.Flags.Checks != nil { // which holds, whatever the config says
+			s.Next("install what is missing, then "+resume, resume+" --check CMD")
+		} else {
+			s.Next("install what is missing, or mend `checks` or `workspace.setup` in convene.yaml, then " + resume)
+		}
 	}
-	s.questions(run, hints)
+	if s.questions(run, hints); end.Held != "" && end.Held != run.Charter.Origin() {
+		s.line(s.faint.Render("So far:") + " " + oneLine(hints.Command(run, "diff")))
+	}
 }
 
 func (s *Screen) questions(run *logs.Run, hints Hints) {
 	waiting := run.Waiting()
 	for _, question := range waiting {
-		s.line(s.strong.Render(string(question.Step)+" asks:") + "\n" + indented(question.Question.Text))
-		if question.Question.Kind == contracts.AskPlan {
-			s.line(s.faint.Render("Contract:") + " " + oneLine(hints.path(run, run.Dir.File("contract.md"))))
-		}
+		s.question(run, hints, question)
 		args, others := []string{"yes"}, " (or no)"
 		switch question.Question.Kind {
 		case contracts.AskText:
@@ -194,5 +161,12 @@ func (s *Screen) questions(run *logs.Run, hints Hints) {
 			args = append(args, "--step", string(question.Step))
 		}
 		s.Next(hints.Named(run, "answer", args...) + others)
+	}
+}
+
+func (s *Screen) question(run *logs.Run, hints Hints, question contracts.Event) {
+	s.line(s.strong.Render(string(question.Step)+" asks:") + "\n" + indented(question.Question.Text))
+	if question.Question.Kind == contracts.AskPlan {
+		s.line(s.faint.Render("Contract:") + " " + oneLine(hints.path(run, run.Dir.File("contract.md"))))
 	}
 }

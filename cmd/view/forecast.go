@@ -29,7 +29,7 @@ func (s *Screen) Forecast(f leader.Forecast) {
 	}
 	s.Say("Checks: " + cmp.Or(strings.Join(lines, ", "), "none"))
 	s.terms(f.Sitting)
-	s.Say(fmt.Sprintf("At most %s, retries included; %s. Nothing was started.", contracts.Count(f.MostCalls, "call"), budget(f.Sitting)))
+	s.Say(fmt.Sprintf("At most %s, if all that can fail does; %s. Nothing was started.", contracts.Count(f.MostCalls, "call"), budget(f.Sitting)))
 }
 
 func (s *Screen) outline(step contracts.Step, indent string) {

@@ -15,6 +15,9 @@ func (s *Screen) Header(run *logs.Run) {
 	charter := run.Charter
 	s.line(s.title(run))
 	s.terms(run.Sitting)
+	if prior := charter.Prior; prior != nil && len(prior.Unseen) > 0 {
+		s.line(s.warn.Render("Not seen") + " by its agents and checks, which start from the earlier result: your changes to " + oneLine(contracts.List(prior.Unseen)))
+	}
 	if len(charter.LeftOut) > 0 {
 		s.line(s.warn.Render("Left out") + " as untracked secrets or repositories: " + oneLine(contracts.List(charter.LeftOut)))
 	}

@@ -2,10 +2,8 @@
 package view
 
 import (
-	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -78,16 +76,6 @@ func (s *Screen) Patch(patch string) {
 		}
 		s.line(line)
 	}
-}
-
-var unsafeInJSON = regexp.MustCompile(`##(vso|teamcity)?\[|[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
-
-// InertJSON does for JSON what Defused does for text, with escapes, so that a program still reads the same values.
-func InertJSON(text string) string {
-	return unsafeInJSON.ReplaceAllStringFunc(text, func(match string) string {
-		runes := []rune(match)
-		return fmt.Sprintf(`\u%04x`, runes[0]) + string(runes[1:])
-	})
 }
 
 // cell fits text on one line, in exactly so many columns.

@@ -166,8 +166,8 @@ func (s *Screen) findings(findings []contracts.Finding) {
 }
 
 // Prompt puts a question to the person at the terminal.
-func (s *Screen) Prompt(question contracts.Event) {
-	s.line(s.strong.Render(string(question.Step)+" asks:") + "\n" + indented(question.Question.Text))
+func (s *Screen) Prompt(run *logs.Run, hints Hints, question contracts.Event) {
+	s.question(run, hints, question)
 	_, _ = fmt.Fprintf(s, "%s> ", choices(question.Question.Kind))
 }
 

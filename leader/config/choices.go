@@ -19,7 +19,7 @@ func fold(name string) string { return separators.Replace(strings.ToLower(string
 func unknown[T ~string](what, name string, choices []T) string {
 	const most = 30
 	message := fmt.Sprintf("unknown %s %s", what, quote(name))
-	if guess := nearest(name, choices); guess != "" {
+	if guess := Nearest(name, choices); guess != "" {
 		message += fmt.Sprintf(" (did you mean %s?)", quote(guess))
 	}
 	var shown []string
@@ -32,8 +32,8 @@ func unknown[T ~string](what, name string, choices []T) string {
 	return message + "; the choices are " + strings.Join(shown, ", ")
 }
 
-// nearest gives the choice of which name is likely a misspelling, or "".
-func nearest[T ~string](name string, choices []T) (guess string) {
+// Nearest gives the choice of which name is likely a misspelling, or "".
+func Nearest[T ~string](name string, choices []T) (guess string) {
 	const longest = 40
 	name = fold(contracts.Clip(name, longest))
 	best := min(len(name)-1, max(3, len(name)/3+1))

@@ -97,7 +97,7 @@ func checkBareStep(n *node, all []kind) error {
 	for _, p := range n.pairs {
 		switch name := p.key.text; {
 		case slices.Contains(known, name):
-		case nearest(name, names) != "" || !instructed && nearest(name, known) == "":
+		case Nearest(name, names) != "" || !instructed && Nearest(name, known) == "":
 			return mistake{p.key.position, unknown("kind of step", name, names)}
 		case !instructed:
 			return mistake{p.key.position, unknown("key", name, known)}

@@ -4,6 +4,7 @@ package report
 import (
 	"io"
 
+	"convene/contracts"
 	"convene/logs"
 )
 
@@ -18,7 +19,13 @@ type Subject struct {
 type Format func(io.Writer, Subject) error
 
 // Formats are the kinds of report, by name.
-var Formats = map[string]Format{"html": HTML, "md": Markdown, "junit": JUnit, "sarif": SARIF}
+var Formats = map[string]Format{"html": HTML, "md": Markdown, "junit": JUnit, "sarif": SARIF, "json": JSON}
+
+// JSON writes the result as result.json has it.
+func JSON(w io.Writer, s Subject) error {
+	_, err := io.WriteString(w, contracts.InertJSON(logs.Indented(s.Result())))
+	return err
+}
 
 // verdict is the run's outcome in a few words.
 func verdict(r logs.Result, changed bool) string {

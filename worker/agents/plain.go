@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"path/filepath"
+	"strconv"
 
 	"convene/contracts"
 	"convene/worker/process"
@@ -16,7 +17,8 @@ var plain = Driver{
 	Profile: func(contracts.Agent, Env) Profile { return Profile{} },
 	Start: func(r Request, turn *Turn) (Invocation, error) {
 		usage := filepath.Join(r.Scratch, "usage.json")
-		return Invocation{Env: Env{"CONVENE_USAGE": usage}, Listener: &plainListener{turn: turn, usageFile: usage}}, nil
+		env := Env{"CONVENE_USAGE": usage, "CONVENE_MODEL": r.Agent.Model, "CONVENE_EFFORT": r.Agent.Effort, "CONVENE_WEB": strconv.FormatBool(r.Agent.Web)}
+		return Invocation{Env: env, Listener: &plainListener{turn: turn, usageFile: usage}}, nil
 	},
 }
 
@@ -72,7 +74,7 @@ func (l *plainListener) Close(exit process.Exit, stderr string) {
 	case exit.Code == 0:
 		l.turn.Finished, l.turn.Message = true, string(bytes.Join(l.tail, nil))
 	case exit.Code == exitRateLimited:
-		l.turn.Fault = &Fault{Class: RateLimit, Detail: "it exited with 75\n" + stderr}
+		l.turn.Fault = &Fault{Class: RateLimit, Detail: "rate-limited (exit 75)\n" + stderr}
 	}
 }
 

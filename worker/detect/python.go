@@ -25,6 +25,14 @@ func BringsPrograms(setup contracts.Command) bool {
 	return strings.Contains(setup.Line, venvFile) || strings.HasPrefix(setup.Line, "uv ") || strings.HasPrefix(setup.Line, "poetry ")
 }
 
+// Describe gives a set-up command as people want to read it.
+func Describe(setup contracts.Command) string {
+	if strings.Contains(setup.Line, venvFile) {
+		return "a virtualenv of its own in each workspace"
+	}
+	return setup.Line
+}
+
 // Programs are the folders where set-up may put programs for work in dir, nearest first.
 func Programs(dir string) (dirs []string) {
 	for _, above := range upwards(dir) {

@@ -18,10 +18,9 @@ func (e *ConflictError) Error() string {
 	return fmt.Sprintf("your files conflict with the run's change in %s; nothing was changed", contracts.List(e.Files))
 }
 
-// Apply merges the change from the first base to result into the user's files,
-// as uncommitted edits, all or nothing. It gives what it changed. Later bases are
-// results on the way, which the user may have applied already.
-func (r *Repo) Apply(bases []contracts.Commit, result contracts.Commit) (Deltas, error) {
+// Apply merges a run's result into the user's files, as uncommitted edits, all or nothing. It gives what it changed.
+// The first of the bases is where the work began, and the others are results on the way, which the user may have taken already.
+func (r *Repo) Apply(run contracts.RunID, bases []contracts.Commit, result contracts.Commit) (Deltas, error) {
 	view, remove, err := r.userView()
 	if err != nil {
 		return nil, err
@@ -31,11 +30,11 @@ func (r *Repo) Apply(bases []contracts.Commit, result contracts.Commit) (Deltas,
 	if err != nil {
 		return nil, err
 	}
-	ours, err := r.rebased(current, bases)
+	base, err := r.ancestor(current, bases)
 	if err != nil {
 		return nil, err
 	}
-	merged, conflicts, err := r.mergeTree(ours, result)
+	merged, conflicts, err := r.mergeFrom(base, current, result)
 	if err != nil {
 		return nil, err
 	}
@@ -54,19 +53,8 @@ func (r *Repo) Apply(bases []contracts.Commit, result contracts.Commit) (Deltas,
 	if err := view.do("read-tree", "-m", "-u", string(current), string(merged)); err != nil {
 		return nil, err
 	}
+	_ = r.Keep(RunRef(run, "applied-"+result.Short()), result) // without it, a later apply may meet a needless conflict
 	return deltas, nil
-}
-
-// rebased commits a tree on the last base that it already includes, which the merge then starts from.
-func (r *Repo) rebased(tree Tree, bases []contracts.Commit) (contracts.Commit, error) {
-	const message = "The files at apply"
-	ours, err := r.commit(tree, message, bases[0])
-	for i := len(bases) - 1; i > 0 && err == nil; i-- {
-		if merged, _, _ := r.mergeTree(ours, bases[i]); merged == tree {
-			return r.commit(tree, message, bases[i])
-		}
-	}
-	return ours, err
 }
 
 // inTheWay lists files that git does not track and would overwrite: it takes ignored ones to be expendable.
