@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -129,7 +130,8 @@ func (l *launch) listen(listener agents.Listener) func([]byte, bool) process.Pul
 func (l *launch) warn(chatter []string) func([]byte, bool) {
 	midLine := false
 	return func(line []byte, ends bool) {
-		if !midLine && len(line) > 0 && !slices.Contains(chatter, string(line)) {
+		idle := slices.ContainsFunc(chatter, func(start string) bool { return bytes.HasPrefix(line, []byte(start)) })
+		if !midLine && len(line) > 0 && !idle {
 			text := l.mask(line, ends)
 			l.stderr.add(text)
 			l.refused.scan(text)

@@ -139,7 +139,7 @@ type Invocation struct {
 	Listener Listener
 	// Opening goes before the brief, for a CLI that would otherwise interpret it.
 	Opening string
-	// Chatter lists lines of stderr that come with every start, and mean nothing.
+	// Chatter lists how those lines of stderr begin that come with a start, and mean nothing.
 	Chatter []string
 }
 

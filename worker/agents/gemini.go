@@ -45,7 +45,7 @@ func startGemini(r Request, turn *Turn) (Invocation, error) {
 	})
 	return Invocation{
 		Args: args, Env: env.With(r.serverEnv()), Opening: "/" + geminiCommand + "\n", MaxLine: maxEvent, Listener: newGeminiListener(r, turn),
-		Chatter: []string{"YOLO mode is enabled. All tool calls will be automatically approved.", "Loaded cached credentials."},
+		Chatter: []string{"YOLO mode is enabled.", "Loaded cached credentials.", "[STARTUP] "},
 	}, nil
 }
 
