@@ -31,7 +31,7 @@ If they conflict, nothing is changed.`,
 }
 
 func (a *app) apply(repo *workspace.Repo, run *logs.Run) error {
-	deltas, err := repo.Apply(run.Charter.Run, run.Bases(), run.Ending.Commit)
+	deltas, err := repo.Apply(run.Bases(), run.Ending.Commit)
 	switch conflict, _ := errors.AsType[*workspace.ConflictError](err); {
 	case conflict != nil && a.json:
 		c := newChange(run.Charter.Origin(), run.Ending.Commit, nil)

@@ -39,7 +39,7 @@ func (a *app) diffCommand() *cobra.Command {
 // workOf gives a run's result or, for one who must decide whether it goes on, what it has come to.
 func (a *app) workOf(run *logs.Run) (contracts.Commit, error) {
 	if end := run.Ending; end != nil && end.Held != "" {
-		a.err.Say(fmt.Sprintf("%s is paused. This is the work so far, as %s has it.", run.Charter.Run, end.Step))
+		a.err.Say(fmt.Sprintf("%s is %s. This is the work that %s has before it, without any that is not merged yet.", run.Charter.Run, end.Outcome, end.Step))
 		return end.Held, nil
 	}
 	if waiting := run.Waiting(); len(waiting) > 0 && waiting[0].Question.Commit != "" {

@@ -45,9 +45,9 @@ func (a *app) conduct(l *leader.Leader) {
 func (a *app) conclude(l *leader.Leader) error {
 	run := l.Run
 	var applyErr error
-	applied := run.Charter.Apply && run.Outcome() == contracts.Done && run.Ending.Change.Files > 0
+	applied := run.Charter.Apply && run.Outcome() == contracts.Done && (run.Ending.Change.Files > 0 || run.Ending.Commit != run.Charter.Base)
 	if applied {
-		_, applyErr = l.Worker.Repo.Apply(run.Charter.Run, run.Bases(), run.Ending.Commit)
+		_, applyErr = l.Worker.Repo.Apply(run.Bases(), run.Ending.Commit)
 	}
 	if err := a.tell(run, applied && applyErr == nil); err != nil || applyErr == nil {
 		return err

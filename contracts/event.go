@@ -1,6 +1,7 @@
 package contracts
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -85,7 +86,9 @@ type Cluster struct {
 type Prior struct {
 	Run RunID `json:"run"`
 	// Bases are where each of them began, oldest first.
-	Bases    []Commit  `json:"bases"`
+	Bases []Commit `json:"bases"`
+	// Against is where the work under review began, if that is before the first of Bases.
+	Against  Commit    `json:"against,omitempty"`
 	Task     string    `json:"task"`
 	Summary  string    `json:"summary,omitempty"`
 	Contract string    `json:"contract,omitempty"`
@@ -93,6 +96,9 @@ type Prior struct {
 	// Unseen are the files that the user has changed since, which the follow-up does not start from.
 	Unseen []string `json:"unseen,omitempty"`
 }
+
+// Blocked reports whether the earlier work has findings that block it.
+func (p *Prior) Blocked() bool { return p != nil && slices.ContainsFunc(p.Findings, Finding.Blocks) }
 
 // Bases are where the run and those that it follows up began, oldest first.
 func (c Charter) Bases() []Commit {
@@ -104,6 +110,11 @@ func (c Charter) Bases() []Commit {
 
 // Origin is what the result is compared with: the user's files, before any of those runs.
 func (c Charter) Origin() Commit { return c.Bases()[0] }
+
+// Outset is where the work that reviews cover began: at Origin, or before it with --against.
+func (c Charter) Outset() Commit {
+	return cmp.Or(c.Against, cmp.Or(c.Prior, &Prior{}).Against, c.Origin())
+}
 
 // Sitting is one process's time with a run: the start, or a resume.
 type Sitting struct {

@@ -54,6 +54,8 @@ type Ending struct {
 	Branch   string    `json:"branch,omitempty"`
 	// Faults are checks that no verdict shows: one that could not run, or that fails with the original tests.
 	Faults []CheckRun `json:"faults,omitempty"`
+	// Unreviewed says that the findings of the run before still stand, since no review has seen the work.
+	Unreviewed bool `json:"unreviewed,omitempty"`
 	// Held is the work that a paused step has before it.
 	Held Commit `json:"held,omitempty"`
 }

@@ -3,6 +3,7 @@ package leader
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"convene/contracts"
@@ -55,8 +56,11 @@ func followUp(repo *workspace.Repo, prefix string, copies contracts.Globs, chart
 	earlier := cmp.Or(run.Charter.Prior, &contracts.Prior{})
 	charter.Base, charter.Uncommitted = run.Ending.Commit, run.Charter.Uncommitted
 	charter.Prior = &contracts.Prior{
-		Run: dir.Run(), Bases: run.Bases(), Task: strings.TrimSpace(earlier.Task + "\n\n" + run.Charter.Task),
+		Run: dir.Run(), Bases: run.Bases(), Against: cmp.Or(run.Charter.Against, earlier.Against), Task: strings.TrimSpace(earlier.Task + "\n\n" + run.Charter.Task),
 		Summary: run.Ending.Summary, Contract: cmp.Or(run.Contract, earlier.Contract), Findings: run.Ending.Findings,
+	}
+	if run.Ending.Unreviewed {
+		charter.Prior.Findings = slices.Concat(earlier.Findings, run.Ending.Findings)
 	}
 	charter.Prior.Unseen, err = repo.Edited(charter.Bases(), repo.Matching(copies))
 	return contracts.Broken(err)

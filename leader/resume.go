@@ -35,7 +35,9 @@ func Cancel(dir logs.Dir) (*logs.Run, error) {
 	}
 	l := &Leader{Run: run, journal: journal}
 	defer l.Close()
-	return run, contracts.Broken(l.append(contracts.Event{Seq: run.Events + 1, Time: run.Last, Ending: &contracts.Ending{Outcome: contracts.Cancelled}}))
+	paused := cmp.Or(run.Ending, &contracts.Ending{})
+	ending := &contracts.Ending{Outcome: contracts.Cancelled, Step: paused.Step, Held: paused.Held}
+	return run, contracts.Broken(l.append(contracts.Event{Seq: run.Events + 1, Time: run.Last, Ending: ending}))
 }
 
 func (l *Leader) sitAgain(project workspace.Project, given contracts.Flags, dial Dialer, answers []contracts.Event) error {

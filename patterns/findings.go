@@ -74,7 +74,7 @@ func (b *reviewBook) repeats(before []contracts.Finding) bool {
 // close gives w with the findings that stand.
 func (b *reviewBook) close(w Work) Work {
 	w.findings = slices.Concat(w.findings, b.open)
-	if b.seen == w.commit && (b.given.review != changedSinceReview || b.from != b.given.commit) {
+	if b.seen == w.commit && (b.given.review < changedSinceReview || b.from != b.given.commit) {
 		w.review = reviewed
 	}
 	return w

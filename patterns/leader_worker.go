@@ -25,7 +25,7 @@ func (s scope) leaderWorker(step contracts.Step, in Work) Work {
 	s.overview = s.brief.Assignment()
 
 	edits := s.charter.Edits(step)
-	w := s.gather(step, plan, planned, s.delegate(step, plan, planned))
+	w := s.gather(step, plan, planned, planned, s.delegate(step, plan, planned, nil))
 	if !w.failed() && edits {
 		w = s.verify(s.ledBy(w))
 	}

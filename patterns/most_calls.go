@@ -21,7 +21,11 @@ func MostCalls(charter contracts.Charter, retries int) float64 {
 	}
 	slices.Sort(standIns)
 	b.suggestions = min(b.suggestions, float64(len(slices.Compact(standIns)))-b.fallbacks)
-	return b.step(charter.Flow) + b.verify()
+	most := b.step(charter.Flow) + b.verify()
+	if review, owed := closingReview(charter); owed {
+		most += b.step(review)
+	}
+	return most
 }
 
 // bound counts in floats, since nested plans overflow an int.

@@ -12,23 +12,48 @@ func Run(host Host, charter contracts.Charter) contracts.Ending {
 	root := scope{
 		host: host, charter: &charter, taken: map[string]int{},
 		brief: opening(charter), overview: contracts.Brief{Task: charter.Task}, leader: contracts.Leader,
-		base: cmp.Or(charter.Against, charter.Origin()), prebuilt: charter.Against != "",
+		base: charter.Outset(), prebuilt: charter.Against != "",
 	}
 	s := root
 	if !holdsSteps(charter.Flow) {
 		s = root.child(charter.Flow.Label())
 	}
-	w, doubt := Work{commit: charter.Base}, "Some changes came after the last review."
-	if prior := charter.Prior; prior != nil && slices.ContainsFunc(prior.Findings, contracts.Finding.Blocks) {
-		w.review, doubt = changedSinceReview, "The run before left blocking findings, and no review has seen the work as it is now."
+	w := Work{commit: charter.Base}
+	if charter.Prior.Blocked() {
+		w.review = blockedBefore
 	}
-	if w = s.run(charter.Flow, w); !w.failed() && charter.Edits(charter.Flow) {
-		w = root.verify(w)
-	}
-	if w.review == changedSinceReview && charter.Edits(charter.Flow) {
-		root.announce(doubt)
+	if w = s.run(charter.Flow, w); charter.Edits(charter.Flow) {
+		w = root.finish(w)
 	}
 	return root.ending(w)
+}
+
+// finish holds changed work to the project's checks, and to the review that blocked it before.
+func (s scope) finish(w Work) Work {
+	if !w.failed() {
+		w = s.verify(w)
+	}
+	if review, owed := closingReview(*s.charter); owed && !w.failed() && w.review == blockedBefore {
+		w = s.child("recheck").run(review, w)
+	}
+	switch w.review {
+	case changedSinceReview:
+		s.announce("Some changes came after the last review.")
+	case blockedBefore:
+		s.announce("The run before left blocking findings, and no review has seen the work as it is now.")
+	}
+	return w
+}
+
+// closingReview is one review of the whole work by the flow's first reviewers, for a follow-up of blocked work.
+func closingReview(charter contracts.Charter) (review contracts.Step, owed bool) {
+	review.Kind = contracts.BuilderReviewerStep
+	charter.Flow.Walk(func(step contracts.Step) {
+		if review.Reviewers == nil {
+			review.Reviewers = step.Reviewers
+		}
+	})
+	return review, review.Reviewers != nil && charter.Prior.Blocked()
 }
 
 // opening is the brief of the run's first steps.

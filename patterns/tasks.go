@@ -7,8 +7,9 @@ import (
 	"convene/contracts"
 )
 
-// delegate starts each task as soon as those that it comes after are in.
-func (s scope) delegate(step contracts.Step, plan contracts.Plan, planned Work) []part {
+// delegate starts each task as soon as those that it comes after are in. Those that an earlier try finished stand.
+func (s scope) delegate(step contracts.Step, plan contracts.Plan, planned Work, earlier []part) []part {
+	finished := func(i int) bool { return earlier != nil && !earlier[i].failed() }
 	// A leader puts what must be mended on its cards. A plan written by hand cannot.
 	if step.Plan == nil {
 		s.brief.Findings, s.brief.Drift = nil, ""
@@ -16,12 +17,18 @@ func (s scope) delegate(step contracts.Step, plan contracts.Plan, planned Work) 
 	tasks := make([]part, len(plan.Tasks))
 	scopes := make([]scope, len(plan.Tasks))
 	for i, card := range plan.Tasks {
-		scopes[i], tasks[i].name = s.child(card.ID), card.ID
-		scopes[i].rescued = true
-		scopes[i].mark(contracts.StepPending, "")
+		if tasks[i].name = card.ID; !finished(i) {
+			scopes[i] = s.child(card.ID)
+			scopes[i].rescued = true
+			scopes[i].mark(contracts.StepPending, "")
+		}
 	}
 	futures := make([]Future, len(plan.Tasks))
 	for _, i := range plan.Order() {
+		if finished(i) {
+			futures[i] = s.host.Go(func(Host) Work { return earlier[i].Work })
+			continue
+		}
 		var needs []Future
 		var before []part
 		for _, j := range plan.Needs(i) {
@@ -76,9 +83,8 @@ func (s scope) task(worker contracts.Step, plan contracts.Plan, i int, planned W
 	return w
 }
 
-// gather merges the tasks, and has the leader do those that were set aside.
-func (s scope) gather(step contracts.Step, plan contracts.Plan, planned Work, tasks []part) Work {
-	w := planned
+// gather merges the tasks into w, and has the leader do those that were set aside.
+func (s scope) gather(step contracts.Step, plan contracts.Plan, planned, w Work, tasks []part) Work {
 	var kept, tips []part
 	var leftovers []contracts.Leftover
 	var setAside *failure
@@ -106,11 +112,7 @@ func (s scope) gather(step contracts.Step, plan contracts.Plan, planned Work, ta
 		if !s.resumed(w.with(setAside)) {
 			return w.with(setAside)
 		}
-		rest := contracts.Plan{Contract: plan.Contract, Summary: w.handOff.Summary}
-		for _, left := range leftovers {
-			rest.Tasks = append(rest.Tasks, left.Card)
-		}
-		return s.gather(step, rest, w, s.delegate(step, rest, w))
+		return s.gather(step, plan, planned, w, s.delegate(step, plan, planned, tasks))
 	}
 	s.brief.Leftovers = leftovers
 	w = s.takeOver(*step.Worker, w, setAside, contracts.Count(len(leftovers), "task")+" that workers could not finish")

@@ -36,6 +36,7 @@ const (
 	unreviewed reviewState = iota
 	reviewed
 	changedSinceReview
+	blockedBefore // in the run that this one follows up
 )
 
 func (w Work) failed() bool { return w.failure != nil }
@@ -112,7 +113,7 @@ func union[T comparable](a, b []T) []T {
 
 // ending is how the run ends if it ends with w.
 func (s scope) ending(w Work) contracts.Ending {
-	ending := contracts.Ending{Outcome: contracts.Done, Summary: w.handOff.Summary, Commit: w.commit, Findings: w.findings}
+	ending := contracts.Ending{Outcome: contracts.Done, Summary: w.handOff.Summary, Commit: w.commit, Findings: w.findings, Unreviewed: w.review == blockedBefore}
 	f := w.failure
 	if f == nil {
 		return ending

@@ -51,18 +51,15 @@ func (s *Screen) done(run *logs.Run, hints Hints, spent string, applied bool) {
 	}
 	s.remarks(run)
 	s.line(s.good.Render("Done") + " in " + spent + ": " + delivered(run))
-	if end.Change.Files == 0 {
-		return
-	}
-	if !run.Verified() {
+	if end.Change.Files > 0 && !run.Verified() {
 		s.line(s.warn.Render("Not verified:") + " no check ran on this change. Give one with --check, or `checks` in convene.yaml.")
 	}
 	if applied {
 		s.Say("Applied to your files, as uncommitted edits.")
-		return
+	} else if end.Change.Files > 0 {
+		s.uncommitted(run)
+		s.Next(hints.Command(run, "diff"), hints.Command(run, "apply"), hints.Command(run, "logs"))
 	}
-	s.uncommitted(run)
-	s.Next(hints.Command(run, "diff"), hints.Command(run, "apply"), hints.Command(run, "logs"))
 }
 
 func delivered(run *logs.Run) string {

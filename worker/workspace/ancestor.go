@@ -1,32 +1,16 @@
 package workspace
 
 import (
+	"bytes"
 	"cmp"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"convene/contracts"
 )
 
-// ancestor gives the base from which to merge into the user's files. A file that is back
-// as it first was counts as never applied, so that a result never goes in by halves.
-func (r *Repo) ancestor(current Tree, bases []contracts.Commit) (contracts.Commit, error) {
-	base, _, err := r.nearest(current, bases)
-	if err != nil || base == bases[0] {
-		return base, err
-	}
-	_, edits, err := r.nearest(current, bases[:1])
-	brought, compareErr := r.Compare(bases[0], base)
-	if err = cmp.Or(err, compareErr); err != nil {
-		return "", err
-	}
-	edited := map[string]bool{}
-	for _, d := range edits {
-		edited[d.Path] = true
-	}
-	return r.Revert(base, slices.DeleteFunc(brought, func(d Delta) bool { return edited[d.Path] }), "What the user has of a result", base)
-}
-
-// Edited lists the user's files that differ from the nearest of the bases, which are as for Apply.
+// Edited lists the user's files that differ from the base that they come from. The bases are as for Apply.
 func (r *Repo) Edited(bases []contracts.Commit, spare []string) ([]string, error) {
 	files, err := r.Capture(spare)
 	if err != nil {
@@ -36,37 +20,63 @@ func (r *Repo) Edited(bases []contracts.Commit, spare []string) ([]string, error
 	if err != nil {
 		return nil, err
 	}
-	_, deltas, err := r.nearest(current, bases)
+	base, err := r.ancestor(current, bases)
+	if err != nil {
+		return nil, err
+	}
+	deltas, err := r.Compare(base, files.Commit)
 	return deltas.Paths(), err
 }
 
-// nearest gives the base that the user's files come from, and how they differ from it.
-// It is the one most like them, since a result that was applied may have been edited since, or undone.
-func (r *Repo) nearest(current Tree, bases []contracts.Commit) (nearest contracts.Commit, least Deltas, err error) {
-	for i, base := range bases {
-		tree, err := r.Tree(base)
-		if err != nil {
-			return "", nil, err
-		}
-		deltas, err := r.compareTrees(tree, current)
-		if err != nil {
-			return "", nil, err
-		}
-		if i == 0 || deltas.size() < least.size() && r.taken(base, nearest, current) {
-			nearest, least = base, deltas
+// ancestor gives what the user's files come from: the last result that the user took, less what has been undone since.
+func (r *Repo) ancestor(current Tree, bases []contracts.Commit) (base contracts.Commit, err error) {
+	for i, earlier := range slices.Backward(bases) {
+		switch {
+		case err != nil, i > 0 && !r.taken(earlier, bases[0], current):
+		case base == "":
+			base = earlier
+		default:
+			base, err = r.lessUndone(base, earlier, current)
 		}
 	}
-	return nearest, least, nil
+	return base, err
 }
 
-// taken reports whether the user has had a result: by apply, by git, or by some other way that brought all its change since base.
-func (r *Repo) taken(result, base contracts.Commit, current Tree) bool {
-	applied, _ := r.user.run("for-each-ref", "--points-at="+string(result), "refs/convene/*/applied-*")
-	if applied != "" || r.user.do("merge-base", "--is-ancestor", string(result), "HEAD") == nil {
+// lessUndone takes base back towards an earlier one, as far as the user's files show no trace of what lies between.
+// A stash undoes whole files and spares new ones, so anything else that is missing was taken out on purpose.
+func (r *Repo) lessUndone(base, earlier contracts.Commit, current Tree) (contracts.Commit, error) {
+	undone, conflicts, err := r.mergeFrom(base, current, earlier)
+	if err != nil || undone == current && len(conflicts) == 0 {
+		return earlier, err
+	}
+	traces, err := r.compareTrees(current, undone)
+	brought, compareErr := r.Compare(earlier, base)
+	if err = cmp.Or(err, compareErr); err != nil {
+		return "", err
+	}
+	traced := map[string]bool{}
+	for _, path := range append(traces.Paths(), conflicts...) {
+		traced[path] = true
+	}
+	return r.Revert(base, slices.DeleteFunc(brought, func(d Delta) bool { return traced[d.Path] || !d.Existed() }), "What the user has of a result", base)
+}
+
+// taken reports whether the user has had a result: by apply, by git, or by some other way that brought all its change since origin.
+func (r *Repo) taken(result, origin contracts.Commit, current Tree) bool {
+	applied, _ := os.ReadFile(r.appliedFile()) // there is none before the first apply
+	if bytes.Contains(applied, []byte(result)) || r.user.do("merge-base", "--is-ancestor", string(result), "HEAD") == nil {
 		return true
 	}
-	merged, _, _ := r.mergeFrom(base, current, result)
-	return merged == current
+	merged, conflicts, _ := r.mergeFrom(origin, current, result)
+	return merged == current && len(conflicts) == 0
+}
+
+// appliedFile lists the results that have been applied. It outlasts their runs, which a follow-up may.
+func (r *Repo) appliedFile() string { return filepath.Join(r.Records(), "applied") }
+
+func (r *Repo) noteApplied(result contracts.Commit) error {
+	applied, _ := os.ReadFile(r.appliedFile())
+	return ensureFile(r.appliedFile(), string(applied)+string(result)+"\n")
 }
 
 // mergeFrom merges into current what differs between base and result, whatever their history.

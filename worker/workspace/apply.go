@@ -20,7 +20,7 @@ func (e *ConflictError) Error() string {
 
 // Apply merges a run's result into the user's files, as uncommitted edits, all or nothing. It gives what it changed.
 // The first of the bases is where the work began, and the others are results on the way, which the user may have taken already.
-func (r *Repo) Apply(run contracts.RunID, bases []contracts.Commit, result contracts.Commit) (Deltas, error) {
+func (r *Repo) Apply(bases []contracts.Commit, result contracts.Commit) (Deltas, error) {
 	view, remove, err := r.userView()
 	if err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func (r *Repo) Apply(run contracts.RunID, bases []contracts.Commit, result contr
 	if err := view.do("read-tree", "-m", "-u", string(current), string(merged)); err != nil {
 		return nil, err
 	}
-	_ = r.Keep(RunRef(run, "applied-"+result.Short()), result) // without it, a later apply may meet a needless conflict
+	_ = r.noteApplied(result) // without it, a later apply may meet a needless conflict
 	return deltas, nil
 }
 

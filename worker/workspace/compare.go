@@ -47,11 +47,6 @@ func (ds Deltas) Change() contracts.Change {
 	return change
 }
 
-func (ds Deltas) size() int {
-	change := ds.Change()
-	return change.Files + change.Added + change.Deleted
-}
-
 // Compare lists what differs between two commits.
 func (r *Repo) Compare(from, to contracts.Commit) (Deltas, error) {
 	if from == to {
