@@ -10,7 +10,7 @@ import (
 const MinSecret = 8
 
 var (
-	secretName = regexp.MustCompile(`(?i)(^|[_.-])(key|apikey|pat|pass|pwd|dsn|auth|cookie|headers|webhook)s?($|[_.-])|token($|[_.-])|secret|passw(or)?d|passphrase|credential`)
+	secretName = regexp.MustCompile(`(?i)(^|[_.-])(key|apikey|pat|pass|pwd|dsn|auth|cookie|headers|webhook)s?($|[_.-])|token($|[_.-])|(access|account|admin|api|app|auth|client|encryption|licen[cs]e|master|private|signing)key|secret|passw(or)?d|passphrase|credential`)
 	// harmless names say where a secret is, or how it is used.
 	harmlessName    = regexp.MustCompile(`(?i)_(sock|file|path|dir|method|mode|type|enabled)$|^(OLD)?PWD$|^GIT_CONFIG_KEY_`)
 	addressPassword = regexp.MustCompile(`^[\w+:.-]+://[^/@:\s]*:([^/\s]+)@`)

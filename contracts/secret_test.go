@@ -8,8 +8,8 @@ import (
 
 func TestSecretsInGoesByName(t *testing.T) {
 	for names, secret := range map[string]bool{
-		"OPENAI_API_KEY GITHUB_TOKEN npm_config_authToken PGPASSWORD DB_PASS CLIENT_SECRET SENTRY_DSN GH_PAT MYSQL_PWD":      true,
-		"PATH PWD OLDPWD KEYBOARD AUTHOR MAX_TOKENS SSH_AUTH_SOCK TOKEN_FILE AUTH_METHOD GIT_CONFIG_KEY_0 BYPASS_PROXY HOME": false,
+		"OPENAI_API_KEY GITHUB_TOKEN npm_config_authToken PGPASSWORD DB_PASS CLIENT_SECRET SENTRY_DSN GH_PAT MYSQL_PWD accessKey": true,
+		"PATH PWD OLDPWD KEYBOARD AUTHOR MAX_TOKENS SSH_AUTH_SOCK TOKEN_FILE AUTH_METHOD GIT_CONFIG_KEY_0 BYPASS_PROXY sortKey":   false,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			if got := SecretsIn(name, "some-value"); (got != nil) != secret {

@@ -2,6 +2,7 @@ package leader
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -106,6 +107,11 @@ func (l *Leader) record(e contracts.Event) error {
 }
 
 func (l *Leader) append(e contracts.Event) error {
+	if l.journal.Deleted() {
+		if err := errors.Join(l.Worker.Repo.MakeRecords(), l.journal.Restore(l.Run.Dir)); err != nil {
+			return fmt.Errorf("the journal was deleted, and cannot be put back: %w", err)
+		}
+	}
 	e, err := l.journal.Append(e)
 	if err != nil {
 		return err

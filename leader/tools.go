@@ -100,7 +100,9 @@ func (e errands) Confirm(ctx context.Context, r team.Request) (*contracts.ToolUs
 	var asked bool
 	if !e.within(ctx, func(h host) {
 		recorded, _ = h.run.Recorded(requestKey(r, "use"))
-		_, asked = h.run.Recorded(requestKey(r, "ask"))
+		if _, asked = h.run.Recorded(requestKey(r, "ask")); asked && recorded.Use == nil {
+			recorded.Use = h.begin(r)
+		}
 	}) {
 		return nil, ctx.Err()
 	}
@@ -108,6 +110,17 @@ func (e errands) Confirm(ctx context.Context, r team.Request) (*contracts.ToolUs
 		return nil, errors.New("what was approved is another input, whose step has the same name")
 	}
 	return recorded.Use, nil
+}
+
+// begin records that an approved use starts. If it had started before, it gives that use as interrupted, since one approval is for one use.
+func (h host) begin(r team.Request) *contracts.ToolUse {
+	if _, begun := h.run.Recorded(requestKey(r, "begun")); !begun {
+		h.record(contracts.Event{Step: errandStep(r), Key: requestKey(r, "begun"), Note: &contracts.Note{}})
+		return nil
+	}
+	use := &contracts.ToolUse{Tool: r.Tool, Input: r.Input, Failed: true, Output: "The tool was interrupted, and may have had its effect. Another use needs another approval."}
+	h.record(contracts.Event{Step: r.Call.Step, Key: requestKey(r, "use"), Use: use})
+	return use
 }
 
 // requestKey has the input's whole hash, since two inputs are easily found whose steps have one name.

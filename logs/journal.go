@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -26,21 +27,35 @@ var ErrOwned = errors.New("the run is going on in another process")
 
 // Create begins a journal. It appears whole and locked, so nobody sees an empty or ownerless run.
 func Create(dir Dir, first contracts.Event, masker *Masker) (*Journal, *Run, error) {
-	if err := os.MkdirAll(string(dir), 0o700); err != nil {
-		return nil, nil, err
-	}
-	draft := dir.Journal() + ".new"
-	file, err := os.OpenFile(draft, os.O_CREATE|os.O_EXCL|os.O_RDWR|os.O_APPEND, 0o600)
+	file, err := draft(dir)
 	if err != nil {
 		return nil, nil, err
 	}
 	j, run := &Journal{file: file, masker: masker}, NewRun(dir)
-	first, err = j.Append(first)
-	if err = errors.Join(err, lock(file)); err != nil {
+	if first, err = j.Append(first); err != nil {
 		return nil, nil, errors.Join(err, file.Close(), os.RemoveAll(string(dir)))
 	}
 	run.Apply(first)
-	return j, run, errors.Join(os.Rename(draft, dir.Journal()), syncDir(string(dir)), syncDir(filepath.Dir(string(dir))))
+	return j, run, publish(dir, file)
+}
+
+// draft makes a journal's file, locked and under another name.
+func draft(dir Dir) (*os.File, error) {
+	if err := os.MkdirAll(string(dir), 0o700); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(dir.Journal()+".new", os.O_CREATE|os.O_EXCL|os.O_RDWR|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := lock(file); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+func publish(dir Dir, draft *os.File) error {
+	return errors.Join(os.Rename(draft.Name(), dir.Journal()), syncDir(string(dir)), syncDir(filepath.Dir(string(dir))))
 }
 
 func syncDir(path string) error {
@@ -86,6 +101,29 @@ func (d Dir) Live() bool {
 	}
 	defer file.Close()
 	return errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
+}
+
+// Deleted reports whether the file has been removed under its writer, as by git clean -x.
+func (j *Journal) Deleted() bool {
+	var stat unix.Stat_t
+	return unix.Fstat(int(j.file.Fd()), &stat) == nil && stat.Nlink == 0
+}
+
+// Restore puts a deleted journal back, from the file that is still open.
+func (j *Journal) Restore(dir Dir) error {
+	file, err := draft(dir)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, io.NewSectionReader(j.file, 0, j.size))
+	if err = errors.Join(err, file.Sync()); err == nil {
+		err = publish(dir, file)
+	}
+	if err != nil {
+		return errors.Join(err, file.Close())
+	}
+	j.file, file = file, j.file
+	return file.Close()
 }
 
 // MaskWith sets the secrets that later lines are kept free of.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,7 +13,12 @@ import (
 )
 
 // Masker keeps secrets out of all that convene writes or prints.
-type Masker struct{ forms []form }
+type Masker struct {
+	public func(value string) bool
+
+	mu    sync.Mutex
+	known []form // replaced, and never changed in place
+}
 
 // form is one way in which a secret is written.
 type form struct {
@@ -23,23 +29,39 @@ type form struct {
 // NewMasker masks the values, as they are and as JSON writes them. It asks
 // public about a value only once it has met it, since the answer takes a search of the project.
 func NewMasker(values []string, public func(value string) bool) *Masker {
-	m := &Masker{}
-	for _, value := range slices.Compact(slices.Sorted(slices.Values(values))) {
-		if value = strings.TrimSpace(value); len(value) < contracts.MinSecret {
+	m := &Masker{public: public}
+	m.Learn(values)
+	return m
+}
+
+// Learn adds values to mask.
+func (m *Masker) Learn(values []string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	forms := slices.Clone(m.known)
+	for _, value := range values {
+		value = strings.TrimSpace(value)
+		if len(value) < contracts.MinSecret || slices.ContainsFunc(forms, func(f form) bool { return f.text == value }) {
 			continue
 		}
-		once := sync.OnceValue(func() bool { return public(value) })
+		once := sync.OnceValue(func() bool { return m.public(value) })
 		escaped := jsonText(value)
 		for _, text := range slices.Compact([]string{value, escaped, jsonText(escaped)}) {
-			m.forms = append(m.forms, form{text, once})
+			forms = append(forms, form{text, once})
 		}
 		if ascii := asciiJSON(escaped); ascii != escaped {
-			m.forms = append(m.forms, form{ascii, once})
+			forms = append(forms, form{ascii, once})
 		}
 	}
 	// Longest first, so that no secret is left half masked by another that it holds.
-	slices.SortStableFunc(m.forms, func(a, b form) int { return cmp.Compare(len(b.text), len(a.text)) })
-	return m
+	slices.SortStableFunc(forms, func(a, b form) int { return cmp.Compare(len(b.text), len(a.text)) })
+	m.known = forms
+}
+
+func (m *Masker) forms() []form {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.known
 }
 
 func jsonText(text string) string {
@@ -54,7 +76,28 @@ func asciiJSON(text string) string {
 
 // Mask gives text without its secrets.
 func (m *Masker) Mask(text string) string {
-	for _, f := range m.forms {
+	forms := m.forms()
+	if len(forms) == 0 {
+		return text
+	}
+	text = replace(text, forms)
+	// Colours or control characters may part a secret, which would be whole once they are dropped for display.
+	bare := text
+	if strings.Contains(text, `\u00`) {
+		bare = controlsInJSON.ReplaceAllString(text, "")
+	}
+	if bare = contracts.Inert(bare); bare != text {
+		if masked := replace(bare, forms); masked != bare {
+			return masked
+		}
+	}
+	return text
+}
+
+var controlsInJSON = regexp.MustCompile(`\\+u001[bB]\[[0-9;?]*[A-Za-z]|\\+u00[01][[:xdigit:]]`)
+
+func replace(text string, forms []form) string {
+	for _, f := range forms {
 		if strings.Contains(text, f.text) && !f.public() {
 			text = strings.ReplaceAll(text, f.text, "***")
 		}
@@ -64,15 +107,16 @@ func (m *Masker) Mask(text string) string {
 
 // Finds reports whether r holds a secret. It reads in bounded memory.
 func (m *Masker) Finds(r io.Reader) bool {
-	if len(m.forms) == 0 {
+	forms := m.forms()
+	if len(forms) == 0 {
 		return false
 	}
-	overlap := len(m.forms[0].text)
+	overlap := len(forms[0].text)
 	window := make([]byte, 0, overlap+64<<10)
 	for {
 		n, err := io.ReadFull(r, window[len(window):cap(window)])
 		window = window[:len(window)+n]
-		if slices.ContainsFunc(m.forms, func(f form) bool { return bytes.Contains(window, []byte(f.text)) && !f.public() }) {
+		if slices.ContainsFunc(forms, func(f form) bool { return bytes.Contains(window, []byte(f.text)) && !f.public() }) {
 			return true
 		}
 		if err != nil {

@@ -137,7 +137,7 @@ func (a *attempt) enter(ctx context.Context, files contracts.Commit) (fault *con
 		if mendable, err := a.brokeSetup(files); !mendable {
 			return fault, err
 		}
-		err = a.ws.Point(files, a.Copies) // without what it half made
+		err = a.point(a.ws, files) // without what it half made
 	}
 	if err != nil {
 		return nil, err

@@ -28,7 +28,7 @@ func (s Setup) SetupCommands(files detect.Files) []contracts.Command {
 // furnish points ws at commit with the copied files and, if wanted, what set-up makes.
 // It gives the set-up command that failed, if one did.
 func (w *Worker) furnish(ctx context.Context, ws *workspace.Workspace, marker process.Marker, commit contracts.Commit, setUp bool, sink Sink) (*contracts.CheckRun, error) {
-	if err := ws.Point(commit, w.Copies); err != nil || !setUp {
+	if err := w.point(ws, commit); err != nil || !setUp {
 		return nil, err
 	}
 	if _, recipe, err := w.recipe(ws); err != nil || recipe == ws.Recipe() {
@@ -37,6 +37,7 @@ func (w *Worker) furnish(ctx context.Context, ws *workspace.Workspace, marker pr
 	if err := ws.Unmake(commit, w.Copies, workspace.Lease{Run: w.Charter.Run, Marker: marker}); err != nil {
 		return nil, err
 	}
+	w.Masker.Learn(secretsInFiles(ws.Dir, ws.Copied()))
 	// Again, since an ignored lock file that an agent left is gone now.
 	commands, recipe, err := w.recipe(ws)
 	if err = errors.Join(err, detect.Equip(ws.Temp)); err != nil {
@@ -53,6 +54,13 @@ func (w *Worker) furnish(ctx context.Context, ws *workspace.Workspace, marker pr
 		}
 	}
 	return nil, ws.Made(commit, recipe)
+}
+
+// point also learns the secrets of the files that it copies, which the user may have edited since the run began.
+func (w *Worker) point(ws *workspace.Workspace, commit contracts.Commit) error {
+	err := ws.Point(commit, w.Copies)
+	w.Masker.Learn(secretsInFiles(ws.Dir, ws.Copied()))
+	return err
 }
 
 // recipe gives the set-up for ws, and a name that changes whenever it must run again. That is "" for no set-up.

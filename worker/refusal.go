@@ -23,6 +23,9 @@ type refusals struct {
 
 var absolutePath = regexp.MustCompile(`(?:^|[\s'"‘(=` + "`" + `])(/[^\s'"’:;,)` + "`" + `]+)`)
 
+// scriptLine is how a shell says where it was.
+var scriptLine = regexp.MustCompile(`^\S+: (line )?\d+:`)
+
 func (r *refusals) scan(output string) {
 	if r.fence == nil || len(r.hints) >= 3 || !strings.Contains(output, "ermission denied") && !strings.Contains(output, "not permitted") {
 		return
@@ -31,8 +34,8 @@ func (r *refusals) scan(output string) {
 		if !strings.Contains(line, "ermission denied") && !strings.Contains(line, "not permitted") {
 			continue
 		}
-		// The last path, since a shell's message begins with its own.
-		if paths := absolutePath.FindAllStringSubmatch(line, 8); paths != nil {
+		// The last path, since a program's message may begin with its own.
+		if paths := absolutePath.FindAllStringSubmatch(scriptLine.ReplaceAllString(line, ""), 8); paths != nil {
 			if hint := r.hint(paths[len(paths)-1][1]); hint != "" && !slices.Contains(r.hints, hint) {
 				r.hints = append(r.hints, hint)
 			}

@@ -5,7 +5,6 @@ package worker
 import (
 	"errors"
 	"io"
-	"os"
 	"sync"
 
 	"convene/contracts"
@@ -39,6 +38,7 @@ type Setup struct {
 type Masker interface {
 	Mask(text string) string
 	Finds(io.Reader) bool
+	Learn(values []string)
 }
 
 // Sink is told what an attempt or a check does, as it happens. All that it gets is masked.
@@ -115,16 +115,4 @@ func (w *Worker) Git(op contracts.GitOp) (contracts.GitResult, error) {
 		err = w.Repo.Keep(workspace.RunRef(w.Charter.Run, "merge-"+result.Last().Short()), result.Last())
 	}
 	return result, err
-}
-
-func (w *Worker) holdsSecret(path string) bool {
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false // git will say so
-	}
-	defer file.Close()
-	return w.Masker.Finds(file)
 }

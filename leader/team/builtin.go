@@ -104,5 +104,5 @@ func (d *Desk) state(_ context.Context, _ Request, input stateInput) (string, er
 	if input.Key == "" {
 		return "", Refusal("A value needs a key.")
 	}
-	return "Set.", d.State.Set(input.Key, json.RawMessage(d.Worker.Masker.Mask(string(input.Value))))
+	return "Set.", d.State.Set(d.Worker.Masker.Mask(input.Key), json.RawMessage(d.Worker.Masker.Mask(string(input.Value))))
 }

@@ -58,7 +58,7 @@ func Use(ctx context.Context, name string, input json.RawMessage) (string, error
 	result, err := client.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: input})
 	switch {
 	case err != nil:
-		return "", Refusal(fmt.Sprintf("%s is not on this agent's `tools` list, or the run has stopped (%v)", name, err))
+		return "", Refusal(fmt.Sprintf("%s is not on this agent's `tools` list, or its server did not start: see the agent's log (%v)", name, err))
 	case result.IsError:
 		return "", Refusal(textOf(result))
 	}

@@ -2,8 +2,11 @@ package team
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -26,7 +29,7 @@ type document struct {
 
 var revisionLine = regexp.MustCompile(`(?m)^# revision (\d+):.*\n?`)
 
-// parse gives nil for content that is not a map.
+// parse gives nil for content that is not one map.
 func parse(content []byte) *document {
 	text, err := config.ReadText(bytes.NewReader(content), contracts.MaxAnswer)
 	doc := (*document)(nil).orEmpty()
@@ -34,9 +37,13 @@ func parse(content []byte) *document {
 		doc.revision, _ = strconv.Atoi(match[1]) // past an int, it counts as the latest
 		text = revisionLine.ReplaceAllString(text, "")
 	}
-	var root yaml.Node
+	var root, second yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	if first := decoder.Decode(&root); !errors.Is(first, io.EOF) {
+		err = cmp.Or(err, first)
+	}
 	switch {
-	case err != nil || yaml.Unmarshal([]byte(text), &root) != nil:
+	case err != nil || !errors.Is(decoder.Decode(&second), io.EOF):
 		return nil
 	case len(root.Content) == 0:
 		doc.preamble = text

@@ -142,3 +142,14 @@ func TestAnyJSONSurvivesTheFile(t *testing.T) {
 	b.set("escaped", `["\ud83d\ude00", 9007199254740993]`)
 	b.want(`{"escaped":["😀",9007199254740993]}`)
 }
+
+func TestAFileOfTwoDocumentsIsLeftAlone(t *testing.T) {
+	const content = "a: 1\n---\nkeep: me\n"
+	b := newBoard(t, content)
+	if _, refused := errors.AsType[Refusal](b.Set("b", json.RawMessage("2"))); !refused {
+		t.Error("the update was not refused")
+	}
+	if now, _ := os.ReadFile(b.path()); string(now) != content {
+		t.Errorf("the file became %q", now)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -26,6 +27,9 @@ func (r *Repo) Apply(bases []contracts.Commit, result contracts.Commit) (Deltas,
 		return nil, err
 	}
 	defer remove()
+	if err := view.unhide(); err != nil {
+		return nil, err
+	}
 	current, _, err := view.capture(nil)
 	if err != nil {
 		return nil, err
@@ -55,6 +59,23 @@ func (r *Repo) Apply(bases []contracts.Commit, result contracts.Commit) (Deltas,
 	}
 	_ = r.noteApplied(result) // without it, a later apply may meet a needless conflict
 	return deltas, nil
+}
+
+// unhide has git look at the files that the user has told it to take as unchanged, so that their edits are merged too.
+func (f folder) unhide() error {
+	entries, err := f.list("ls-files", "-z", "-v")
+	var hidden strings.Builder
+	for _, entry := range entries {
+		if path := entry[2:]; strings.ContainsAny(entry[:1], "hsS") && exists(filepath.Join(f.dir, path)) {
+			hidden.WriteString(path + "\x00")
+		}
+	}
+	for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
+		if err == nil && hidden.Len() > 0 {
+			_, err = f.feed(hidden.String(), "update-index", "-z", flag, "--stdin")
+		}
+	}
+	return err
 }
 
 // inTheWay lists files that git does not track and would overwrite: it takes ignored ones to be expendable.

@@ -14,10 +14,7 @@ import (
 )
 
 func (r *Repo) commit(tree Tree, message string, parents ...contracts.Commit) (contracts.Commit, error) {
-	signers, err := r.signers()
-	if err != nil {
-		return "", err
-	}
+	signers := r.signers()
 	object := "tree " + string(tree) + "\n"
 	for _, parent := range slices.Compact(parents) {
 		object += "parent " + string(parent) + "\n"
@@ -38,15 +35,13 @@ func (r *Repo) commit(tree Tree, message string, parents ...contracts.Commit) (c
 	return contracts.Commit(commit), err
 }
 
-func (r *Repo) readSigners() (signers []string, err error) {
+// readSigners falls back on convene's own name where git would refuse the user's.
+func (r *Repo) readSigners() (signers []string) {
 	for _, role := range []string{"AUTHOR", "COMMITTER"} {
-		ident, err := r.store.run("var", "GIT_"+role+"_IDENT")
-		if err != nil {
-			return nil, err
-		}
-		signers = append(signers, ident[:strings.LastIndex(ident, ">")+1])
+		ident, _ := r.store.run("var", "GIT_"+role+"_IDENT")
+		signers = append(signers, cmp.Or(ident[:strings.LastIndex(ident, ">")+1], "convene <convene@localhost>"))
 	}
-	return signers, nil
+	return signers
 }
 
 // Merge merges two commits, and lists the files that it had to leave with conflicts.

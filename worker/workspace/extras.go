@@ -82,6 +82,9 @@ func copyPath(from, to string, follow bool) error {
 	return nil
 }
 
+// Copied lists the user's files and folders that were copied here.
+func (w *Workspace) Copied() []string { return w.state.Copied }
+
 // Recipe is what set-up last ran with here, or "".
 func (w *Workspace) Recipe() string { return w.state.Recipe }
 

@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -91,10 +93,20 @@ func (f folder) checkOut(commit contracts.Commit, spare []string) error {
 	if err := os.MkdirAll(f.dir, 0o755); err != nil {
 		return err
 	}
-	if err := f.do("read-tree", "-u", "--reset", string(commit)); err != nil {
+	listed := meanwhile(func() ([]string, error) { return f.list("ls-tree", "-z", "-r", "-d", "--name-only", string(commit)) })
+	err := f.do("read-tree", "-u", "--reset", string(commit))
+	dirs, listErr := listed()
+	if err = cmp.Or(err, listErr); err != nil {
 		return err
 	}
-	return f.do(append([]string{"clean", "-ffdxq"}, excludes(spare)...)...)
+	cleaned := meanwhile(func() (string, error) { return f.run(append([]string{"clean", "-ffdxq"}, excludes(spare)...)...) })
+	for _, dir := range dirs { // git cleans no repository that was made in a folder which it tracks
+		if repo := filepath.Join(dir, ".git"); exists(filepath.Join(f.dir, repo)) && !f.behindLink(repo) {
+			err = errors.Join(err, RemoveAll(filepath.Join(f.dir, repo)))
+		}
+	}
+	_, cleanErr := cleaned()
+	return errors.Join(err, cleanErr)
 }
 
 var wildcards = regexp.MustCompile(`[\\*?\[ ]`)

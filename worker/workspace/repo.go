@@ -27,7 +27,7 @@ type Repo struct {
 	// trees are the trees of commits, as far as they are known.
 	trees sync.Map
 	// signers are a commit's author and committer, without the time.
-	signers func() ([]string, error)
+	signers func() []string
 	// refs is a copy of the user's refs, for the throwaway repositories that agents get.
 	refs func() (string, error)
 }
@@ -75,7 +75,7 @@ func (p Project) Open() (*Repo, error) {
 	r.comparer = &resident{git: r.store, args: []string{"diff-tree", "--stdin", "-r", "-z", "--raw", "--numstat", "--no-renames"}}
 	r.committer = &resident{git: r.store, args: []string{"hash-object", "-t", "commit", "-w", "--stdin-paths"}}
 	r.keeper = &resident{git: r.user.withConfig("core.logAllRefUpdates=false"), args: []string{"update-ref", "--stdin"}}
-	r.signers = sync.OnceValues(r.readSigners)
+	r.signers = sync.OnceValue(r.readSigners)
 	return r, err
 }
 

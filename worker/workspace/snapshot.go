@@ -18,8 +18,11 @@ type Snapshot struct {
 	Withheld, InSubmodules []string
 }
 
+// Filter picks among the files of a workspace.
+type Filter func(dir, file string) bool
+
 // Snapshot stores the files, and compares them with since. It stores no file that withhold picks.
-func (w *Workspace) Snapshot(since contracts.Commit, withhold func(path string) bool) (Snapshot, error) {
+func (w *Workspace) Snapshot(since contracts.Commit, withhold Filter) (Snapshot, error) {
 	at := w.at
 	w.at = ""
 	snapshot, err := w.snapshot(at, since, withhold)
@@ -30,7 +33,7 @@ func (w *Workspace) Snapshot(since contracts.Commit, withhold func(path string) 
 	return snapshot, err
 }
 
-func (w *Workspace) snapshot(at, since contracts.Commit, withhold func(string) bool) (s Snapshot, err error) {
+func (w *Workspace) snapshot(at, since contracts.Commit, withhold Filter) (s Snapshot, err error) {
 	e, err := w.edits()
 	if err != nil {
 		return s, err
@@ -47,7 +50,7 @@ func (w *Workspace) snapshot(at, since contracts.Commit, withhold func(string) b
 		return Snapshot{tree: before}, nil
 	}
 	held := func(file string) bool {
-		if !withhold(filepath.Join(w.Dir, file)) {
+		if !withhold(w.Dir, file) {
 			return false
 		}
 		s.Withheld = append(s.Withheld, file)
@@ -91,7 +94,7 @@ func (w *Workspace) Commit(s Snapshot, ref Ref, message string, parents ...contr
 }
 
 // Peek commits the files as they are now, while an agent is still at work on them, and disturbs nothing.
-func (w *Workspace) Peek(withhold func(path string) bool) (contracts.Commit, error) {
+func (w *Workspace) Peek(withhold Filter) (contracts.Commit, error) {
 	g, index, remove, err := w.repo.scratchIndex(w.files.git)
 	if err != nil {
 		return "", err
@@ -105,7 +108,7 @@ func (w *Workspace) Peek(withhold func(path string) bool) (contracts.Commit, err
 	if err != nil {
 		return "", err
 	}
-	tree, err := files.stage(e.without(func(file string) bool { return withhold(filepath.Join(w.Dir, file)) }))
+	tree, err := files.stage(e.without(func(file string) bool { return withhold(w.Dir, file) }))
 	if err != nil {
 		return "", err
 	}
@@ -115,7 +118,7 @@ func (w *Workspace) Peek(withhold func(path string) bool) (contracts.Commit, err
 func (w *Workspace) spared() []string { return slices.Concat(w.state.Made, w.state.Copied) }
 
 // Salvage saves the files of an abandoned workspace as its lease asks, and ends the lease.
-func (w *Workspace) Salvage(withhold func(path string) bool) error {
+func (w *Workspace) Salvage(withhold Filter) error {
 	if lease := w.state.Lease; lease.Ref != "" && exists(w.Dir) {
 		// A crash may have damaged the index.
 		if err := errors.Join(os.RemoveAll(w.index), w.files.do("read-tree", string(lease.From))); err != nil {
