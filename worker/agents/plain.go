@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"convene/contracts"
 	"convene/worker/process"
@@ -72,7 +73,12 @@ func (l *plainListener) Close(exit process.Exit, stderr string) {
 		// What is left of it could pass for prose, or hold an object that could pass for the answer.
 		l.turn.Fault = &Fault{Class: BadAnswer, Detail: fmt.Sprintf("the answer is larger than the limit of %d MiB", contracts.MaxAnswer>>20)}
 	case exit.Code == 0:
-		l.turn.Finished, l.turn.Message = true, string(bytes.Join(l.tail, nil))
+		var message strings.Builder
+		message.Grow(l.size)
+		for _, piece := range l.tail {
+			message.Write(piece)
+		}
+		l.turn.Finished, l.turn.Message = true, message.String()
 	case exit.Code == exitRateLimited:
 		l.turn.Fault = &Fault{Class: RateLimit, Detail: "rate-limited (exit 75)\n" + stderr}
 	}
