@@ -11,7 +11,8 @@ import (
 )
 
 func TestStart(t *testing.T) {
-	p := newProject(t, "date +%s%N >started.txt\n"+answer, "")
+	// The agent takes a second, as any real one does. Git reads again each file that is from the same second as its index.
+	p := newProject(t, "date +%s%N >started.txt\nsleep 1\n"+answer, "")
 	for i := range 15000 {
 		p.Write(fmt.Sprintf("src/%d/%d/%d.txt", i/1000, i/25, i), strings.Repeat(fmt.Sprintf("a line of file %5d\n", i), 100))
 	}
