@@ -68,6 +68,7 @@ func (ss *sites) fetch(p place) (*site, error) {
 	if err := json.Unmarshal([]byte(ss.repo.Read(p.Site, siteFile)), &settings); err != nil {
 		return nil, fmt.Errorf("read the run's settings: %w", err)
 	}
+	remote.Have(settings.Charter.Base) // it is the site's parent
 	for _, other := range ss.all {
 		other.Close() // so that its idle workspaces can be used again
 	}

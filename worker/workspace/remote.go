@@ -38,12 +38,17 @@ func (r *Remote) Fetch(commits ...contracts.Commit) error {
 	}
 	_, err := r.repo.user.withConfig("protocol.version=2").feed(strings.Join(wanted, "\n")+"\n",
 		"fetch", "--quiet", "--stdin", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance", "--no-prune", "--refmap=", "--", r.name)
-	for _, commit := range commits {
-		if err == nil {
-			r.have.Store(commit, true)
-		}
+	if err == nil {
+		r.Have(commits...)
 	}
 	return err
+}
+
+// Have notes commits that are here whole, and so need no fetch.
+func (r *Remote) Have(commits ...contracts.Commit) {
+	for _, commit := range commits {
+		r.have.Store(commit, true)
+	}
 }
 
 // Find fetches the commit that the remote has under ref, or gives "".
@@ -64,7 +69,7 @@ func (r *Remote) Send(ref Ref, files map[string]string, parents ...contracts.Com
 	for _, parent := range slices.Compact(parents) {
 		if parent != "" {
 			fmt.Fprintf(&script, "merge %s\n", parent)
-			r.have.Store(parent, true)
+			r.Have(parent)
 		}
 	}
 	for name, content := range files {
