@@ -37,8 +37,10 @@ func (a *app) answer(args []string, step contracts.StepID, text string, detach b
 	if err != nil {
 		return err
 	}
-	if dir, err := logs.Find(project.Records(), text); len(args) == 0 && err == nil && string(dir.Run()) == text {
-		return fmt.Errorf(`%s is a run, and the answer is missing: convene answer %[1]s "TEXT"`, text)
+	if len(args) == 0 {
+		if dir, err := logs.Find(project.Records(), text); err == nil && string(dir.Run()) == text {
+			return fmt.Errorf(`%s is a run, and the answer is missing: convene answer %[1]s "TEXT"`, text)
+		}
 	}
 	if len(run.Waiting()) == 0 {
 		return a.notWaiting(run)

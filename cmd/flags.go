@@ -61,11 +61,12 @@ func (f *limitFlags) parse(cmd *cobra.Command, configFile string) (flags contrac
 func badFlag(cmd *cobra.Command, err error) error {
 	var names []string
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	unknown, _ := errors.AsType[*pflag.NotExistError](err)
-	switch {
-	case unknown != nil && config.Nearest(unknown.GetSpecifiedName(), names) != "":
-		return fmt.Errorf("%w (did you mean --%s?)", err, config.Nearest(unknown.GetSpecifiedName(), names))
-	case cmd.Flags().Lookup("task-file") != nil:
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		if meant := config.Nearest(unknown.GetSpecifiedName(), names); meant != "" {
+			return fmt.Errorf("%w (did you mean --%s?)", err, meant)
+		}
+	}
+	if cmd.Flags().Lookup("task-file") != nil {
 		return fmt.Errorf("%w\nSee %s --help. Put -- before a task that begins with a dash", err, cmd.CommandPath())
 	}
 	return fmt.Errorf("%w\nSee %s --help", err, cmd.CommandPath())

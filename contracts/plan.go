@@ -66,7 +66,7 @@ func (p Plan) validateCard(i int, roster Roster) error {
 	}
 	if member, known := roster.Find(card.Agent); card.Agent != "" && !known {
 		faults = append(faults, fmt.Errorf("task %q names the agent %q, which does not exist", card.ID, card.Agent))
-	} else if member.Access == Read && len(card.Owns) > 0 {
+	} else if member.Reads() && len(card.Owns) > 0 {
 		faults = append(faults, fmt.Errorf("task %q owns files, and its agent %q only reads", card.ID, card.Agent))
 	}
 	return errors.Join(faults...)
