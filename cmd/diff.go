@@ -69,7 +69,7 @@ func commitToShow(run *logs.Run) (commit contracts.Commit, note string, err erro
 	if err := run.RequireResult(); err != nil {
 		return "", "", err
 	}
-	if run.End.Commit == run.Spec.DiffBase() {
+	if run.End.Commit == run.DiffBase() {
 		note = fmt.Sprintf("%s changed nothing.", id)
 	}
 	return run.End.Commit, note, nil
@@ -91,7 +91,7 @@ type fileJSON struct {
 }
 
 func newChangeJSON(run *logs.Run, commit contracts.Commit, deltas workspace.Deltas) changeJSON {
-	change := changeJSON{Base: run.Spec.DiffBase(), Commit: commit, Files: []fileJSON{}}
+	change := changeJSON{Base: run.DiffBase(), Commit: commit, Files: []fileJSON{}}
 	for _, delta := range deltas {
 		change.Files = append(change.Files, fileJSON{Path: delta.Path, Added: delta.Added, Deleted: delta.Deleted})
 	}

@@ -43,7 +43,8 @@ type Event struct {
 	Note     *Note     `json:"note,omitempty"`
 	Use      *ToolUse  `json:"use,omitempty"`
 	// Bundle is a commit in which another machine has sent the step's transcript and commits.
-	Bundle *Commit `json:"parcel,omitempty"`
+	Bundle   *Commit   `json:"parcel,omitempty"`
+	Delivery *Delivery `json:"delivery,omitempty"`
 	// Cancel cancels the event's step and every step inside it.
 	Cancel *struct{} `json:"cancel,omitempty"`
 }
@@ -70,6 +71,7 @@ const (
 	NoteEvent        EventKind = "note"
 	UseEvent         EventKind = "use"
 	BundleEvent      EventKind = "parcel"
+	DeliveryEvent    EventKind = "delivery"
 	CancelEvent      EventKind = "cancel"
 )
 
@@ -110,6 +112,8 @@ func (e Event) Kind() EventKind {
 		return UseEvent
 	case e.Bundle != nil:
 		return BundleEvent
+	case e.Delivery != nil:
+		return DeliveryEvent
 	case e.Cancel != nil:
 		return CancelEvent
 	}

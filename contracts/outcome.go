@@ -1,6 +1,9 @@
 package contracts
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Outcome is how a run stands.
 type Outcome string
@@ -53,6 +56,12 @@ type ExecutionEnd struct {
 	Remarks  Remarks   `json:"remarks,omitzero"`
 	Change   Change    `json:"change,omitzero"`
 	Branch   string    `json:"branch,omitempty" mask:"no"`
+	// Checked is the commit on which the checks ran, if Commit has the same files and another history.
+	Checked Commit `json:"checked,omitempty"`
+	// Onto is the commit that a rebase has put the work on.
+	Onto Commit `json:"onto,omitempty"`
+	// History is the line of commits from the diff base to the result, oldest first, as it is before any squash.
+	History []StepCommit `json:"history,omitempty"`
 	// FailedChecks are checks that no result shows: one that could not run, or whose tests a reviewer refused.
 	FailedChecks []CheckRun `json:"faults,omitempty"`
 	// Unreviewed says that the findings of the run before still stand, since no review has seen the work.
@@ -73,6 +82,9 @@ type IgnoredFiles struct {
 	// Command writes them into the user's checkout.
 	Command string `json:"command" mask:"no"`
 }
+
+// CheckedCommit returns the commit under which the journal has the result's checks.
+func (e ExecutionEnd) CheckedCommit() Commit { return cmp.Or(e.Checked, e.Commit) }
 
 // Resumable reports whether a resume can take the run further.
 func (e ExecutionEnd) Resumable() bool {

@@ -17,6 +17,8 @@ type RunSpec struct {
 
 	// Base is the user's files as the run found them.
 	Base Commit `json:"base"`
+	// StartRef is the branch that the run started from, such as refs/heads/main. It is empty if there was none.
+	StartRef string `json:"start_ref,omitempty" mask:"no"`
 	// Uncommitted says that Base is a commit of convene's, holding the user's uncommitted changes.
 	Uncommitted bool `json:"uncommitted,omitempty"`
 	// LeftOut names the uncommitted files and edits that Base lacks.

@@ -18,6 +18,7 @@ func chooseBase(repo *workspace.Repo, request Request, cfg *config.Config, spec 
 	switch {
 	case request.SameBaseAs != nil:
 		spec.Base = request.SameBaseAs.Base
+		spec.StartRef = request.SameBaseAs.StartRef
 		spec.Uncommitted = request.SameBaseAs.Uncommitted
 		spec.LeftOut = request.SameBaseAs.LeftOut
 	case request.Continue != "":
@@ -30,6 +31,7 @@ func chooseBase(repo *workspace.Repo, request Request, cfg *config.Config, spec 
 			return fmt.Errorf("--base: there is no branch or commit %q here", request.Base)
 		}
 		spec.Base = base
+		spec.StartRef = repo.BranchRef(request.Base)
 	default:
 		sources := worker.Config{Repo: repo, Agents: cfg.Agents, Copies: repo.Glob(cfg.Workspace.Copy)}
 		base, err := repo.CaptureBase(sources.Copies, sources.Secrets)
@@ -37,6 +39,7 @@ func chooseBase(repo *workspace.Repo, request Request, cfg *config.Config, spec 
 			return contracts.AsMachineError(fmt.Errorf("read your files: %w", err))
 		}
 		spec.Base = base.Commit
+		spec.StartRef = base.Branch
 		spec.Uncommitted = base.Uncommitted
 		spec.LeftOut = base.LeftOut
 	}
@@ -62,7 +65,8 @@ func startFromParent(repo *workspace.Repo, name string, copies []string, spec *c
 		return err
 	}
 	spec.Base = parent.End.Commit
-	spec.Uncommitted = parent.Spec.Uncommitted
+	spec.StartRef = parent.Spec.StartRef
+	spec.Uncommitted = parent.HasUncommittedBase()
 	spec.LeftOut = slices.DeleteFunc(parent.Spec.LeftOut, func(file contracts.LeftOut) bool {
 		return slices.ContainsFunc(copies, func(copied string) bool { return workspace.Contains(copied, file.Path) })
 	})

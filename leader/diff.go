@@ -16,7 +16,7 @@ func (p *Project) Patch(run *logs.Run, commit contracts.Commit) (string, error) 
 		return "", err
 	}
 	defer repo.Close()
-	patch, err := repo.Patch(run.Spec.DiffBase(), commit)
+	patch, err := repo.Patch(run.DiffBase(), commit)
 	return patch, contracts.AsMachineError(err)
 }
 
@@ -35,7 +35,7 @@ func (p *Project) WriteBinaryPatch(out io.Writer, run *logs.Run, commit contract
 		return err
 	}
 	defer repo.Close()
-	patch, err := repo.OpenExactPatch(run.Spec.DiffBase(), commit)
+	patch, err := repo.OpenExactPatch(run.DiffBase(), commit)
 	if err != nil {
 		return contracts.AsMachineError(err)
 	}
@@ -51,6 +51,6 @@ func (p *Project) ChangedFiles(run *logs.Run, commit contracts.Commit) (workspac
 		return nil, err
 	}
 	defer repo.Close()
-	deltas, err := repo.Compare(run.Spec.DiffBase(), commit)
+	deltas, err := repo.Compare(run.DiffBase(), commit)
 	return deltas, contracts.AsMachineError(err)
 }

@@ -38,7 +38,7 @@ func (r *Run) WhyUnverified() []string {
 	if r.Outcome() != contracts.Done || r.End.Change.Files == 0 {
 		return nil
 	}
-	return WhyUnverified(r.Checks(r.End.Commit))
+	return WhyUnverified(r.Checks(r.End.CheckedCommit()))
 }
 
 // WhyUnverified returns the reasons that checks do not verify a change, each with its remedy if there is one.

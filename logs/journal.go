@@ -183,7 +183,7 @@ func (j *Journal) write(line string, sync bool) error {
 // mustSurviveReboot reports whether events of this kind begin or end a run, or cost money or a person's time.
 func mustSurviveReboot(kind contracts.EventKind) bool {
 	switch kind {
-	case contracts.SpecEvent, contracts.EndEvent:
+	case contracts.SpecEvent, contracts.EndEvent, contracts.DeliveryEvent:
 		return true
 	case contracts.ReplyEvent, contracts.SuspensionEvent, contracts.AnswerEvent, contracts.UseEvent:
 		return true

@@ -51,7 +51,7 @@ func (r *Run) Result() Result {
 		Flow:        r.Spec.FlowName,
 		Outcome:     r.Outcome(),
 		Dir:         r.Relative(string(r.Dir)),
-		Base:        r.Spec.DiffBase(),
+		Base:        r.DiffBase(),
 		Commit:      r.Spec.Base,
 		Verified:    r.Verified(),
 		SingleAgent: r.SingleAgent,
@@ -68,7 +68,7 @@ func (r *Run) Result() Result {
 	result.Summary = strings.TrimSpace(end.Summary + "\n\n" + strings.Join(r.Notable, "\n"))
 	result.Commit = cmp.Or(end.Commit, r.Spec.Base)
 	result.Branch = end.Branch
-	for _, check := range r.Checks(end.Commit) {
+	for _, check := range r.Checks(end.CheckedCommit()) {
 		// A reviewer may have failed a check after its result was recorded.
 		if !slices.ContainsFunc(end.FailedChecks, func(failed contracts.CheckRun) bool {
 			return failed.Command == check.Command && failed.Dir == check.Dir
@@ -123,7 +123,7 @@ func (r *Run) Verified() bool {
 	if r.Outcome() != contracts.Done || r.End.Change.Files == 0 {
 		return false
 	}
-	checks := r.Checks(r.End.Commit)
+	checks := r.Checks(r.End.CheckedCommit())
 	for _, check := range checks {
 		if !check.Verifies() {
 			return false

@@ -31,6 +31,8 @@ type Run struct {
 	Replies, Answers, CheckResults, Notes []contracts.Event
 	// Commits are the base and every commit that an effect gave, oldest first.
 	Commits []contracts.Commit
+	// Deliveries are what `land` and `pr` have done, oldest first.
+	Deliveries []contracts.Delivery
 	// OpenQuestions are those that nobody has answered.
 	OpenQuestions []contracts.Event
 
@@ -80,6 +82,8 @@ func (r *Run) Apply(e contracts.Event) {
 		r.beginExecution(e)
 	case contracts.EndEvent:
 		r.endExecution(e.End)
+	case contracts.DeliveryEvent:
+		r.Deliveries = append(r.Deliveries, *e.Delivery)
 	case contracts.CancelEvent:
 		r.cancelled = append(r.cancelled, e.Step)
 	case contracts.ReplyEvent:
@@ -231,6 +235,14 @@ func PrefixStep(step contracts.StepID, text string) string {
 	return string(step) + ": " + text
 }
 
+// DiffBase returns what the result is compared with: where the work began, or where a rebase has put it.
+func (r *Run) DiffBase() contracts.Commit {
+	if r.End != nil && r.End.Onto != "" {
+		return r.End.Onto
+	}
+	return r.Spec.DiffBase()
+}
+
 // Bases returns the commit where the work began, and then the results on the way to the latest, oldest first. The
 // user may have applied any of those.
 func (r *Run) Bases() []contracts.Commit {
@@ -280,4 +292,9 @@ func (r *Run) QuestionsForUser() []contracts.Event {
 // IsCancelled reports whether step, or a step that contains it, has been cancelled in the latest execution.
 func (r *Run) IsCancelled(step contracts.StepID) bool {
 	return slices.ContainsFunc(r.cancelled, step.Within)
+}
+
+// HasUncommittedBase reports whether the diff base is a commit of the user's uncommitted changes.
+func (r *Run) HasUncommittedBase() bool {
+	return r.Spec.Uncommitted && r.DiffBase() == r.Spec.DiffBase()
 }

@@ -95,7 +95,8 @@ func cannotPassAsFlag(check contracts.CheckRun) bool {
 // projectCheckRuns returns the latest results of the project's checks on the commit that the run ended with.
 func projectCheckRuns(run *logs.Run) []contracts.CheckRun {
 	for _, e := range slices.Backward(run.CheckResults) {
-		if result := e.CheckResult; result.Kind == contracts.ProjectCheck && result.Commit == run.End.Commit {
+		result := e.CheckResult
+		if result.Kind == contracts.ProjectCheck && result.Commit == run.End.CheckedCommit() {
 			return result.Runs
 		}
 	}

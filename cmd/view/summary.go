@@ -180,7 +180,7 @@ func (s *Screen) printLogPath(run *logs.Run, hints Hints) {
 }
 
 func (s *Screen) warnOfUncommittedBase(run *logs.Run) {
-	if run.Spec.Uncommitted && run.End.Branch != "" {
+	if run.HasUncommittedBase() && run.End.Branch != "" {
 		s.Print("The branch begins with a commit of your uncommitted changes. " +
 			"diff and apply leave that out, so use apply, and not git merge.")
 	}

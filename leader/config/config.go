@@ -29,6 +29,7 @@ type Config struct {
 	Protect   contracts.Globs     // from the root; includes the config itself
 	Workspace contracts.WorkspaceSettings
 	Limits    contracts.Limits
+	Commit    contracts.CommitSettings
 	Tools     map[contracts.ToolName]contracts.Tool
 
 	bindings []binding

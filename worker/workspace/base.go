@@ -15,6 +15,7 @@ type Base struct {
 	Commit      contracts.Commit
 	Uncommitted bool // Commit is a new one, holding what the user had not committed
 	LeftOut     []contracts.LeftOut
+	Branch      string // the ref that HEAD is on, if any
 }
 
 // CaptureBase commits the files as the user sees them, without touching them, the index or HEAD.
@@ -28,20 +29,23 @@ func (r *Repo) CaptureBase(exclude []string, knownSecrets func() []string) (Base
 	}
 	defer cleanup()
 	waitForHead := async(r.readHead)
+	waitForBranch := async(func() (string, error) { return r.user.run("symbolic-ref", "--quiet", "HEAD") })
 	tree, leftOut, captureErr := files.capture(exclude, r.baseScreen(knownSecrets))
 	head, headErr := waitForHead()
 	if err := cmp.Or(captureErr, headErr); err != nil {
 		return Base{}, err
 	}
-	if head.commit == "" {
-		commit, err := r.commit(tree, message)
-		return Base{Commit: commit, Uncommitted: r.IsRepo, LeftOut: leftOut}, err
+	base := Base{Commit: head.commit, LeftOut: leftOut}
+	base.Branch, _ = waitForBranch() // it fails for a detached HEAD
+	switch {
+	case head.commit == "":
+		base.Uncommitted = r.IsRepo
+		base.Commit, err = r.commit(tree, message)
+	case head.tree != tree:
+		base.Uncommitted = true
+		base.Commit, err = r.commit(tree, message, head.commit)
 	}
-	if head.tree == tree {
-		return Base{Commit: head.commit, LeftOut: leftOut}, nil
-	}
-	commit, err := r.commit(tree, message, head.commit)
-	return Base{Commit: commit, Uncommitted: true, LeftOut: leftOut}, err
+	return base, err
 }
 
 // userHead is the user's HEAD. It is zero before the first commit.

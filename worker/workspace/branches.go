@@ -106,3 +106,12 @@ func (r *Repo) mayWriteBranch(branch string, current, previous contracts.Commit)
 	checkedOut, err := r.isCheckedOut(branch)
 	return !checkedOut, err
 }
+
+// BranchRef returns the full ref of the local or remote branch that name stands for, or "" if it is no branch.
+func (r *Repo) BranchRef(name string) string {
+	ref, _ := r.user.run("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", name)
+	if strings.HasPrefix(ref, branchPrefix) || strings.HasPrefix(ref, "refs/remotes/") {
+		return ref
+	}
+	return ""
+}

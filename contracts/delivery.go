@@ -1,0 +1,35 @@
+package contracts
+
+// CommitSettings say how a result's commits are made.
+type CommitSettings struct {
+	Squash, Signoff, Hooks bool
+}
+
+// StepCommit is one commit of a result's history.
+type StepCommit struct {
+	Commit Commit `json:"commit"`
+	// Step is the task or step whose work it holds. It is empty for a commit of the user's, or of a parent run.
+	Step StepID `json:"step,omitempty"`
+}
+
+// Delivery is a result that has reached a branch of the user's, or the forge.
+type Delivery struct {
+	Kind   DeliveryKind `json:"kind"`
+	Commit Commit       `json:"commit"`
+	// Onto is the branch that it landed on, or that the pull request is for.
+	Onto string `json:"onto" mask:"no"`
+	// Branch is the name under which it was pushed.
+	Branch string `json:"branch,omitempty" mask:"no"`
+	// URL is the pull request's or, for a result that was only pushed, where to open one.
+	URL string `json:"url,omitempty"`
+}
+
+// DeliveryKind says how far a result has got.
+type DeliveryKind string
+
+// The kinds of delivery.
+const (
+	Landed      DeliveryKind = "landed"
+	Pushed      DeliveryKind = "pushed"
+	PullRequest DeliveryKind = "pull_request"
+)
