@@ -21,6 +21,7 @@ type RemoteConfig struct {
 	Limits    contracts.Limits
 	Settings  contracts.WorkspaceSettings
 	Protect   contracts.Globs
+	Commit    contracts.CommitSettings
 	ConfigDir string `mask:"no"`
 	Checks    []contracts.Command
 	Detect    bool
@@ -41,6 +42,7 @@ func (s *settings) remoteConfig(spec contracts.RunSpec) RemoteConfig {
 		Limits:    s.worker.Limits,
 		Settings:  s.worker.Settings,
 		Protect:   s.worker.Protect,
+		Commit:    s.worker.Commit,
 		ConfigDir: s.worker.ConfigDir,
 		Checks:    s.worker.Checks,
 		Detect:    s.worker.DetectChecks,
@@ -66,6 +68,7 @@ func (c RemoteConfig) NewWorker(repo *workspace.Repo) *worker.Worker {
 		Limits:       c.Limits,
 		Settings:     c.Settings,
 		Protect:      c.Protect,
+		Commit:       c.Commit,
 		ConfigDir:    c.ConfigDir,
 		Checks:       c.Checks,
 		DetectChecks: c.Detect,

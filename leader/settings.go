@@ -80,6 +80,7 @@ func newSettings(repo *workspace.Repo, cfg *config.Config, spec contracts.RunSpe
 		Limits:    overrideLimits(cfg.Limits, flags),
 		Settings:  cfg.Workspace,
 		Protect:   cfg.Protect,
+		Commit:    cfg.Commit,
 		ConfigDir: cfg.Dir,
 	}}
 	s.setupCommands = sync.OnceValue(func() []contracts.Command {

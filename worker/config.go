@@ -22,6 +22,7 @@ type Config struct {
 	Limits   contracts.Limits
 	Settings contracts.WorkspaceSettings
 	Protect  contracts.Globs
+	Commit   contracts.CommitSettings
 	// Copies are the user's files that match Settings.Copy.
 	Copies []string
 	// ConfigDir is where the config's own commands run, relative to the project.

@@ -71,7 +71,7 @@ func TestGoodSamples(t *testing.T) {
 func dump(c *Config) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
-	for _, part := range []any{c.Checks, c.Protect, c.Workspace, c.Limits} {
+	for _, part := range []any{c.Checks, c.Protect, c.Workspace, c.Commit, c.Limits} {
 		_ = encoder.Encode(part)
 	}
 	for _, spec := range c.AgentSpecs() {

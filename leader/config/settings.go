@@ -27,6 +27,8 @@ func topLevelKeys(c *Config) []key {
 			"Files that no agent may change."),
 		section("workspace", workspaceKeys(&c.Workspace),
 			"How the private copies of the project are set up."),
+		section("commit", commitKeys(&c.Commit),
+			"How the result's commits are made."),
 		section("limits", limitKeys(&c.Limits),
 			"Bounds on a whole run."),
 		declaration("subagents", (*reader).declareSubagentDefaults, ref("agent"),
@@ -53,6 +55,17 @@ func workspaceKeys(w *contracts.WorkspaceSettings) []key {
 			"Variables to pass on although they look like secrets."),
 		field("fence", &w.Fence, boolean,
 			"Whether the system confines writes to the workspace. Default: true."),
+	}
+}
+
+func commitKeys(c *contracts.CommitSettings) []key {
+	return []key{
+		field("squash", &c.Squash, boolean,
+			"Whether a run's work becomes one commit. Default: false."),
+		field("signoff", &c.Signoff, boolean,
+			"Whether each commit gets your Signed-off-by line. Default: false."),
+		field("hooks", &c.Hooks, boolean,
+			"Whether the project's pre-commit and commit-msg hooks must pass. Default: false."),
 	}
 }
 

@@ -28,6 +28,7 @@ agents:
 checks: [make test, {run: make e2e, junit: reports/*.xml, timeout: 10m, must_pass: true}]
 protect: [migrations]
 workspace: {setup: [make deps], copy: [.env], writable: [/var/cache], env: [DATABASE_PASSWORD], fence: false}
+commit: {squash: true, signoff: true, hooks: true}
 limits: {jobs: 3, check_jobs: 2, timeout: 1h, idle: 90s, retries: 1, calls: 50, budget: 7.5, tokens: 2M, wait: 1h}
 subagents: {model: tiny}
 tools:

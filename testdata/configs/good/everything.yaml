@@ -14,6 +14,7 @@ agents:
 checks: [go vet ./..., go test ./...]
 protect: [migrations/**]
 workspace: {writable: [~/.m2], env: [DATABASE_PASSWORD], fence: false}
+commit: {squash: true, hooks: true}
 limits: {jobs: 3, timeout: 1h, idle: 90s, retries: 0, calls: 50, budget: 7.5, wait: 0, tokens: 1.1M}
 flows:
   feature:
