@@ -80,7 +80,7 @@ type delivery struct {
 
 // findDeliveries returns at least one delivery for each result that still exists, oldest result first.
 func (r *Repo) findDeliveries(results lineage) ([]delivery, error) {
-	record := r.readApplyRecord()
+	record := r.readApplyRecord().entries()
 	seen := map[contracts.Commit]bool{results[0]: true}
 	var deliveries []delivery
 	// Backward, so that an applied commit counts for the latest result that it includes.
@@ -100,7 +100,11 @@ func (r *Repo) findDeliveries(results lineage) ([]delivery, error) {
 			}
 			found = slices.Insert(found, 0, delivery{result: result, via: result, happened: err == nil})
 		}
-		deliveries = append(found, deliveries...)
+		var parts []delivery
+		for _, part := range record.partsOf(result) {
+			parts = append(parts, delivery{result: part, via: part, happened: true})
+		}
+		deliveries = slices.Concat(parts, found, deliveries)
 	}
 	return r.withoutPruned(deliveries)
 }

@@ -99,7 +99,7 @@ func (t *transaction) run(results lineage, before Tree, stage func(dir string) (
 	t.plan = applyPlan{Results: results, Before: before, RecordSize: len(record)}
 	err := t.prepare(stage)
 	if err == nil {
-		err = t.commit(string(record) + results.line())
+		err = t.commit(string(record) + applyEntry{results: results}.line())
 	}
 	if err == nil {
 		_ = t.cleanUp() // the next command tries again
@@ -309,7 +309,8 @@ func (t *transaction) undo() (edited []string, err error) {
 	}
 	if t.cleanUp() == nil && len(edited) > 0 {
 		// Those files may have their change. Without this line, they may conflict with the next apply.
-		_ = ensureFile(t.project.applyRecordPath(), string(t.project.readApplyRecord())+t.plan.Results.line())
+		entry := applyEntry{results: t.plan.Results, part: t.plan.Results.last()}
+		_ = ensureFile(t.project.applyRecordPath(), string(t.project.readApplyRecord())+entry.line())
 	}
 	slices.Sort(edited)
 	return edited, nil
