@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/term"
+
 	"convene/worker/process"
 )
 
@@ -124,20 +126,30 @@ func (g git) start(args []string) (*process.Group, error) {
 	return process.StartGroup(g.command(context.Background(), args))
 }
 
-// doInForeground runs a command that may contact a remote, in convene's own process
-// group. So Ctrl-C ends it, and ssh can ask for a passphrase.
+// doInForeground is runInForeground for a command whose output is not needed.
 func (g git) doInForeground(args ...string) error {
+	_, err := g.runInForeground(args...)
+	return err
+}
+
+// runInForeground runs a command that may contact a remote or use a key, in convene's own
+// process group. So Ctrl-C ends it, and ssh or gpg can ask for a passphrase.
+func (g git) runInForeground(args ...string) (string, error) {
 	ctx, cancel := g.withNetwork(context.Background()).newContext()
 	defer cancel()
-	var stderr strings.Builder
+	var stdout, stderr strings.Builder
 	cmd := g.command(ctx, args)
+	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		cmd.Stdin = os.Stdin // ssh-keygen asks on the terminal only if that is its input
+	}
 	cmd.WaitDelay = time.Second // an ssh master keeps stderr open
 	err := cmd.Run()
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
-		return nil
+		return strings.TrimSuffix(stdout.String(), "\n"), nil
 	}
-	return newGitError(ctx, args[0], stderr.String(), cmp.Or(context.Cause(ctx), err))
+	return "", newGitError(ctx, args[0], stderr.String(), cmp.Or(context.Cause(ctx), err))
 }
 
 // runRaw runs a command on input and returns its exact output, even if it fails.

@@ -3,8 +3,10 @@ package workspace
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"convene/contracts"
 )
@@ -25,6 +27,9 @@ type Repo struct {
 
 	// Every call compares trees, writes a commit and sets a ref, so these commands keep running.
 	diffTree, hashObject, updateRef *batchCommand
+
+	// deliveryLock is set while LockDeliveries holds it.
+	deliveryLock atomic.Pointer[os.File]
 
 	// trees caches the Tree of each contracts.Commit.
 	trees sync.Map

@@ -1,0 +1,207 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"convene/contracts"
+)
+
+// ErrBranchMoved means that a branch is no longer where the caller saw it, and that nothing was changed.
+var ErrBranchMoved = errors.New("the branch has moved")
+
+// FastForward moves a branch from one commit to a descendant of it; from is "" for a branch that has no commit yet.
+// A worktree that is on the branch follows, as with `git merge --ff-only`, and keeps the user's other changes.
+//
+// The error is ErrBranchMoved, an *ObstacleError, or a failure of git's. Wherever this is
+// interrupted, the branch is at from or at to, and calling it again finishes the move.
+func (r *Repo) FastForward(branch string, from, to contracts.Commit) error {
+	if from != "" && !r.IsAncestor(from, to) {
+		return fmt.Errorf("cannot fast-forward %s: %s does not descend from %s", branch, to, from)
+	}
+	// Unlike a checkout, a merge cannot drop a commit that the user makes at this very moment.
+	merge := []string{
+		"merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures",
+		"--strategy=ort", // with pull.twohead=ours, git makes a merge commit despite --ff-only
+		string(to),
+	}
+	if from == "" {
+		merge = resetCommand(branch, to) // into no commit, a merge overwrites ignored files
+	}
+	return r.moveBranch(branchMove{branch: branch, from: from, to: to, reason: "convene land", command: merge})
+}
+
+// RewriteBranch is like FastForward, for a commit that need not descend from the branch's.
+func (r *Repo) RewriteBranch(branch string, from, to contracts.Commit) error {
+	return r.moveBranch(branchMove{branch: branch, from: from, to: to, reason: "convene", command: resetCommand(branch, to)})
+}
+
+// resetCommand does what `git reset --keep` does, but spares ignored files and what is staged.
+func resetCommand(branch string, to contracts.Commit) []string {
+	return []string{"checkout", "--quiet", "--no-overwrite-ignore", "--no-track", "-B", branch, string(to), "--"}
+}
+
+// FindObstacle returns the *ObstacleError that a move of branch would meet now, if it changed these files.
+func (r *Repo) FindObstacle(branch string, files []string) error {
+	c, err := r.findCheckout(branch)
+	if err != nil || c == nil {
+		return err
+	}
+	local, err := c.readLocalFiles()
+	if err != nil {
+		return err
+	}
+	return c.refuse(branch, local.inTheWay(files))
+}
+
+type branchMove struct {
+	branch   string
+	from, to contracts.Commit
+	reason   string // for the reflog
+	// command moves the branch, the index and the files, in a worktree that is on the branch.
+	command []string
+}
+
+func (r *Repo) moveBranch(m branchMove) error {
+	if isDone, err := r.locate(m); isDone || err != nil {
+		return err
+	}
+	c, err := r.findCheckout(m.branch)
+	if err != nil {
+		return err
+	}
+	var moveErr error
+	if c == nil {
+		moveErr = r.swapRef(r.user, m)
+	} else {
+		moveErr = r.moveCheckout(*c, m)
+	}
+	if moveErr == nil {
+		return nil
+	}
+	if isDone, err := r.locate(m); isDone || err != nil {
+		return err
+	}
+	return moveErr
+}
+
+// locate reports whether the branch has arrived. If it is at neither end of the move, the error is ErrBranchMoved.
+func (r *Repo) locate(m branchMove) (isDone bool, err error) {
+	current, err := r.resolve(branchPrefix + m.branch)
+	if err == nil && current != m.from && current != m.to {
+		err = ErrBranchMoved
+	}
+	return current == m.to, err
+}
+
+func (r *Repo) swapRef(g git, m branchMove) error {
+	return r.doToTheEnd(g, "",
+		"update-ref", "--create-reflog", "-m", m.reason, branchPrefix+m.branch, string(m.to), string(m.from))
+}
+
+// moveCheckout moves a branch together with the worktree that is on it.
+func (r *Repo) moveCheckout(c checkout, m branchMove) error {
+	deltas, err := r.deltasOf(m)
+	if err != nil {
+		return err
+	}
+	before, err := c.readLocalFiles()
+	if err != nil {
+		return err
+	}
+	staged, onDisk, err := r.findPresent(before, deltas)
+	if err != nil {
+		return err
+	}
+	present := newPathSet(staged.Paths(), onDisk.Paths())
+	missing := slices.DeleteFunc(deltas.Paths(), present.has)
+	if err := c.refuse(m.branch, slices.DeleteFunc(before.inTheWay(missing), present.has)); err != nil {
+		return err
+	}
+
+	// git refuses to overwrite a file even with the same content, unless that is staged.
+	if err := r.stage(c, onDisk, func(d Delta) string { return d.New }); err != nil {
+		return err
+	}
+	if len(missing) == 0 {
+		err = r.swapRef(c.git, m)
+	} else {
+		err = r.runMoveCommand(c, m)
+	}
+	if err == nil {
+		return nil
+	}
+	if isDone, _ := r.locate(m); isDone {
+		return nil
+	}
+	if undoErr := r.stage(c, onDisk, func(d Delta) string { return d.Old }); undoErr != nil {
+		return errors.Join(err, undoErr)
+	}
+	return describeFailedMove(before, missing, err)
+}
+
+func (r *Repo) deltasOf(m branchMove) (Deltas, error) {
+	if m.from != "" {
+		return r.Compare(m.from, m.to)
+	}
+	empty, err := r.store.run("hash-object", "-t", "tree", "--stdin")
+	if err != nil {
+		return nil, err
+	}
+	tree, err := r.Tree(m.to)
+	if err != nil {
+		return nil, err
+	}
+	return r.compareTrees(Tree(empty), tree)
+}
+
+// stage puts one side of each delta in the user's index.
+func (r *Repo) stage(c checkout, deltas Deltas, side func(Delta) string) error {
+	if len(deltas) == 0 {
+		return nil
+	}
+	var records []string
+	for _, d := range deltas {
+		records = append(records, side(d)+"\t"+d.Path)
+	}
+	return r.doToTheEnd(c.git, joinNUL(records), "update-index", "-z", "--index-info")
+}
+
+func (r *Repo) runMoveCommand(c checkout, m branchMove) error {
+	// Preparing took time, and the commands go by whatever HEAD is.
+	head, err := c.run("symbolic-ref", "--quiet", "HEAD")
+	if _, moveErr := r.locate(m); err != nil || moveErr != nil || head != branchPrefix+m.branch {
+		return ErrBranchMoved
+	}
+	g := c.withEnv("GIT_REFLOG_ACTION="+m.reason).withEnvConfig("branch."+m.branch+".mergeOptions", "")
+	return r.doToTheEnd(g, "", m.command...)
+}
+
+// withEnvConfig is withConfig for a key that may hold "=", as a branch's name may. It overrides only git's files.
+func (g git) withEnvConfig(key, value string) git {
+	count := 0
+	for _, entry := range g.env {
+		_, _ = fmt.Sscanf(entry, "GIT_CONFIG_COUNT=%d", &count)
+	}
+	return g.withEnv(fmt.Sprintf("GIT_CONFIG_COUNT=%d", count+1),
+		fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, value))
+}
+
+// describeFailedMove tells a git that refused from one that stopped half way through the files.
+func describeFailedMove(before localFiles, files []string, err error) error {
+	if errors.Is(err, ErrBranchMoved) {
+		return err
+	}
+	after, readErr := before.readLocalFiles()
+	isUntouched := readErr == nil && slices.Equal(before.deleted, after.deleted) &&
+		slices.Equal(before.inTheWay(files), after.inTheWay(files))
+	if isUntouched && !isTimeout(err) {
+		return obstacle("fix that, and try again", "%s cannot be updated (%s)", before.dir, strings.Join(strings.Fields(err.Error()), " "))
+	}
+	return &contracts.RemediedError{
+		Err:    fmt.Errorf("git stopped half way through the files of %s, and the branch has not moved: %w", before.dir, err),
+		Remedy: "Fix that, and run the same command again to finish",
+	}
+}
