@@ -14,6 +14,7 @@ type Plan struct {
 	Contract Contract `json:"contract,omitzero"`
 	Tasks    []Card   `json:"tasks" doc:"Empty if you did the whole task yourself"`
 	Summary  string   `json:"summary,omitempty" doc:"What the finished work does; its first line is a commit subject"`
+	Commit   string   `json:"commit,omitempty" doc:"The commit message for the files that you wrote"`
 
 	Limitations []string `json:"limitations,omitempty"`
 	Decisions   []string `json:"decisions,omitempty"`

@@ -173,6 +173,10 @@ func (a *attempt) recoverFiles() (contracts.Commit, error) {
 // prepareWorkspace acquires a workspace, fills it with files and leases it.
 // If a set-up command fails so that the agent cannot start, it returns that command's run.
 func (a *attempt) prepareWorkspace(ctx context.Context, files contracts.Commit) (*contracts.CheckRun, error) {
+	mayEdit := a.call.Access != contracts.Read
+	if mayEdit {
+		go a.subjects() // so that the brief need not wait for them
+	}
 	ws, err := a.agentPool.Acquire(a.call.Conversation.Workspace, files, a.request.HeldWorkspaces...)
 	if err != nil {
 		return nil, err
@@ -182,7 +186,6 @@ func (a *attempt) prepareWorkspace(ctx context.Context, files contracts.Commit) 
 	if err := a.shell.Checkout(files); err != nil {
 		return nil, err
 	}
-	mayEdit := a.call.Access != contracts.Read
 	if mayEdit {
 		failedSetup, err := a.setUp(ctx, files)
 		if err != nil || failedSetup != nil {

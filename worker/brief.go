@@ -8,6 +8,7 @@ import (
 
 	"convene/contracts"
 	"convene/contracts/briefs"
+	"convene/contracts/textutil"
 )
 
 // renderBrief returns the text of the brief, and logs it. In a conversation that goes on, it is a short follow-up.
@@ -36,6 +37,7 @@ func (a *attempt) renderBrief(conversation contracts.Conversation) (string, erro
 		BaseFailure:  a.baseFailure(),
 		Interrupted:  a.request.Relaunch,
 		FollowUp:     conversation.ID != "",
+		Subjects:     a.subjects,
 		ReadDiff:     a.readDiff,
 		ChangedFiles: a.changedFiles,
 		ReadLog:      a.checker.ReadLog,
@@ -46,6 +48,15 @@ func (a *attempt) renderBrief(conversation contracts.Conversation) (string, erro
 	}
 	a.sink.Activity(contracts.Activity{Kind: contracts.Received, Text: a.Masker.Mask(brief)})
 	return brief, nil
+}
+
+// readSubjects returns the subjects that show the project's style. With none, a brief says nothing of that.
+func (c Config) readSubjects() []string {
+	subjects := c.Repo.RecentSubjects(c.Spec.DiffBase())
+	for i, subject := range subjects {
+		subjects[i] = textutil.Sanitize(c.Masker.Mask(subject))
+	}
+	return subjects
 }
 
 // baseFailure also goes by earlier runs, since the first agent starts before this run has checked the base.

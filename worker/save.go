@@ -175,11 +175,8 @@ func commitMessage(request LaunchRequest, result LaunchResult) string {
 	case reply.Error != nil:
 		return fmt.Sprintf("Failed attempt %d of %s (%s)", request.Attempt, call.Step, reply.Error.Kind)
 	}
-	answer := contracts.Decode[contracts.HandOff](reply) // a plan has a summary too
+	answer := contracts.Decode[contracts.HandOff](reply) // a plan has these fields too
 	message := cmp.Or(strings.TrimSpace(answer.Commit), answer.Summary)
-	if call.Role == contracts.RolePlan && len(contracts.Decode[contracts.Plan](reply).Tasks) > 0 {
-		message = strings.TrimSuffix("Contract: "+message, ": ")
-	}
 	message = strings.TrimSpace(textutil.Sanitize(textutil.Truncate(message, contracts.MaxInline)))
 	return withShortSubject(cmp.Or(message, string(call.Step)))
 }

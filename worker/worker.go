@@ -17,6 +17,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"sync"
 
 	"convene/contracts"
 	"convene/contracts/secrets"
@@ -43,6 +44,8 @@ type Worker struct {
 	shells    *shell.Factory
 	checker   *checks.Checker
 	guides    *Guides
+	// subjects asks git once, when it is first called.
+	subjects func() []string
 }
 
 // New returns a Worker. It touches no workspace until one is needed.
@@ -53,6 +56,7 @@ func New(config Config) *Worker {
 		checkPool: config.Repo.Pool(workspace.ForChecks),
 		shells:    shell.NewFactory(config.shellConfig()),
 		guides:    config.NewGuides(),
+		subjects:  sync.OnceValue(config.readSubjects),
 	}
 	w.checker = checks.New(checks.Config{
 		Repo:          config.Repo,

@@ -31,6 +31,8 @@ type Context struct {
 	Interrupted bool                 // the attempt goes on from files that it left
 	FollowUp    bool                 // the conversation already holds the job
 
+	// Subjects returns the subjects of the project's recent commits, newest first.
+	Subjects func() []string
 	ReadDiff func(contracts.Diff) (string, error)
 	// ChangedFiles lists the files that a diff changes.
 	ChangedFiles func(contracts.Diff) ([]string, error)
@@ -154,6 +156,25 @@ func listFirstFiles(files []string) string {
 		}
 	}
 	return strings.Join(files, "\n")
+}
+
+// The limits on the recent subjects in a brief.
+const (
+	maxSubjects     = 6
+	maxSubjectsSize = 400
+)
+
+// ListSubjects returns the newest subjects that fit, one to a line.
+func (d templateData) ListSubjects() string {
+	var lines []string
+	room := maxSubjectsSize
+	for _, subject := range d.Subjects() {
+		if len(lines) < maxSubjects && len(subject) < room {
+			lines = append(lines, subject)
+			room -= len(subject) + 1
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // ListSubstitutes says where the work's version of each substitute is. A long list is attached.

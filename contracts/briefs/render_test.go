@@ -72,6 +72,9 @@ func render(t *testing.T, call contracts.Call, context Context) string {
 	if context.ChangedFiles == nil {
 		context.ChangedFiles = func(contracts.Diff) ([]string, error) { return []string{"limit/api.go"}, nil }
 	}
+	if context.Subjects == nil {
+		context.Subjects = func() []string { return []string{"feat(api): add keys", "fix: close the store"} }
+	}
 	context.Attach = func(string) (string, error) { return "material-1.txt", nil }
 	brief, err := Render(call, context)
 	if err != nil {
@@ -207,13 +210,19 @@ func TestConveneAddsLittleToAWorkersBrief(t *testing.T) {
 	call.Brief.Remarks = sampleHandOff.Remarks()
 	call.Brief.SoFar = contracts.Diff{From: "0123456789abcdef", To: "work"}
 	manyFiles := func(contracts.Diff) ([]string, error) { return slices.Repeat([]string{"limit/api.go"}, 5000), nil }
-	brief := render(t, call, Context{ChangedFiles: manyFiles, SetsUp: true, Folder: "api"})
-
 	given := sampleTask + sampleCard.String() + sampleContract.Text + sampleHandOff.String()
-	added := len(brief) - len(given)
-	t.Log(added)
-	if added > 2000 {
-		t.Errorf("convene adds %d bytes", added)
+	longSubjects := append([]string{strings.Repeat("x", 5000)}, slices.Repeat([]string{strings.Repeat("y", 99)}, 50)...)
+
+	for limit, subjects := range map[int][]string{2000: nil, 2500: longSubjects} {
+		context := Context{ChangedFiles: manyFiles, SetsUp: true, Folder: "api"}
+		context.Subjects = func() []string { return subjects }
+		brief := render(t, call, context)
+		if added := len(brief) - len(given); added > limit {
+			t.Errorf("with %d subjects, convene adds %d bytes", len(subjects), added)
+		}
+		if subjects != nil && !strings.Contains(brief, subjects[1]) {
+			t.Errorf("a subject that is too long has pushed the others out:\n%s", brief)
+		}
 	}
 }
 

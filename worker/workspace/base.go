@@ -18,11 +18,12 @@ type Base struct {
 	Branch      string // the ref that HEAD is on, if any
 }
 
+const uncommittedSubject = "Uncommitted changes from before the run"
+
 // CaptureBase commits the files as the user sees them, without touching them, the index or HEAD.
 // It leaves out the excluded paths, unless git tracks them. It also leaves out, and lists, what must not
 // be committed, such as a file with one of the values that knownSecrets returns.
 func (r *Repo) CaptureBase(exclude []string, knownSecrets func() []string) (Base, error) {
-	const message = "Uncommitted changes from before the run"
 	files, cleanup, err := r.userWorkTree()
 	if err != nil {
 		return Base{}, err
@@ -40,10 +41,10 @@ func (r *Repo) CaptureBase(exclude []string, knownSecrets func() []string) (Base
 	switch {
 	case head.commit == "":
 		base.Uncommitted = r.IsRepo
-		base.Commit, err = r.commit(tree, message)
+		base.Commit, err = r.commit(tree, uncommittedSubject)
 	case head.tree != tree:
 		base.Uncommitted = true
-		base.Commit, err = r.commit(tree, message, head.commit)
+		base.Commit, err = r.commit(tree, uncommittedSubject, head.commit)
 	}
 	return base, err
 }

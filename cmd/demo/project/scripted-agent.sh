@@ -25,6 +25,7 @@ plan() {
 	write_tests
 	cat <<-'EOF'
 	{"summary": "Add slug and title commands",
+	 "commit": "Add tests for slug and title",
 	 "contract": {"text": "A command is lib/NAME.sh: one line in on stdin, one line out.\nslug: 'Hello, World!' gives 'hello-world'.\ntitle: 'hello wORLD' gives 'Hello World'.",
 	              "frozen": ["tests/slug.sh", "tests/title.sh"]},
 	 "tasks": [{"id": "slug", "goal": "Write the slug command", "owns": ["lib/slug.sh"], "check": "sh test.sh tests/slug.sh"},
