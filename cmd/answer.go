@@ -49,7 +49,11 @@ func (a *app) answer(ctx context.Context, args []string, step contracts.StepID, 
 	if answered.Execution != nil {
 		return a.execute(project, answered.Execution, detach)
 	}
-	a.messages().Print(fmt.Sprintf("Answered %s. The run goes on in its own process.", answered.Step))
+	next := "The run goes on in its own process."
+	if !answered.Run.Live && answered.Run.Rebase != nil {
+		next = "To go on, run convene land, pr or rebase again."
+	}
+	a.messages().Print(fmt.Sprintf("Answered %s. %s", answered.Step, next))
 	if a.json {
 		return printJSON(a.stdout, answered.Run.Result())
 	}

@@ -47,6 +47,8 @@ func describeCancel(run *logs.Run, step contracts.StepID) string {
 	switch {
 	case step != "":
 		return fmt.Sprintf("Cancelled %s.", step)
+	case run.RebaseEnd != nil:
+		return fmt.Sprintf("Cancelled the rebase. %s keeps its result.", run.Spec.Run)
 	case run.Outcome() == contracts.Cancelled:
 		return fmt.Sprintf("Cancelled %s, with its work saved.", run.Spec.Run)
 	}

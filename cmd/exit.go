@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"convene/contracts"
+	"convene/leader"
 )
 
 // exitCode is the process's exit code. As an error, it means that the cause has been reported already.
@@ -39,6 +40,9 @@ func exitForOutcome(outcome contracts.Outcome) error {
 func exitCodeOf(err error) exitCode {
 	if _, broken := errors.AsType[*contracts.MachineError](err); broken {
 		return exitBroken
+	}
+	if _, undelivered := errors.AsType[*leader.UndeliveredError](err); undelivered {
+		return exitFailed
 	}
 	return exitNotStarted
 }

@@ -75,6 +75,8 @@ func (a *app) rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Start a run, and take its result:",
 		a.runCommand(), a.diffCommand(), a.applyCommand(), a.compareCommand())
+	addGroup(root, "Get a result onto your branch:",
+		a.landCommand(), a.rebaseCommand())
 	addGroup(root, "Control a run:",
 		a.resumeCommand(), a.answerCommand(), a.cancelCommand())
 	addGroup(root, "Look at runs:",
@@ -106,7 +108,7 @@ func buildVersion() string {
 }
 
 // commandsThatCallAgents are the commands, and the MCP tools of the same names, that can spend money.
-var commandsThatCallAgents = []string{"run", "resume", "answer", "compare", "doctor", "serve"}
+var commandsThatCallAgents = []string{"run", "resume", "answer", "compare", "doctor", "serve", "rebase", "land", "pr"}
 
 // refuseInsideRun keeps an agent from starting work that no limit of its own run would count.
 func refuseInsideRun(command string) error {

@@ -34,6 +34,8 @@ type Call struct {
 	// MaxAccess, if set, also limits any agent that takes the call over.
 	MaxAccess Access `json:"max_access,omitempty"`
 	TaskID    string `json:"task_id,omitempty"` // of the leader's task that the step is in
+	// Owner is the task or step whose commit the work belongs in. For a fix, that is not the call's own step.
+	Owner StepID `json:"owner,omitempty"`
 
 	// Input is where the job began. Changes are measured from it.
 	Input Commit `json:"input"`
@@ -92,6 +94,8 @@ type Reply struct {
 	// Commit holds the files as the attempt left them, less any forbidden change. It is Input if they are the same.
 	Commit Commit `json:"commit"`
 	Change Change `json:"change,omitzero"`
+	// Owner is the call's, if that is not its own step.
+	Owner StepID `json:"owner,omitempty"`
 	// Ignored, if set, holds only the new files that an ignore rule kept out of Commit, short of builds and caches.
 	Ignored Commit `json:"ignored,omitempty"`
 	// NotKept names the like that Ignored lacks, since they are too large or look secret.

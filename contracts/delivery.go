@@ -1,5 +1,7 @@
 package contracts
 
+import "slices"
+
 // CommitSettings say how a result's commits are made.
 type CommitSettings struct {
 	Squash, Signoff, Hooks bool
@@ -33,3 +35,33 @@ const (
 	Pushed      DeliveryKind = "pushed"
 	PullRequest DeliveryKind = "pull_request"
 )
+
+// StepCommits returns the commits of a step and of the steps inside it, oldest first.
+func (e ExecutionEnd) StepCommits(step StepID) []Commit {
+	var commits []Commit
+	for _, commit := range e.History {
+		if commit.Step != "" && commit.Step.Within(step) {
+			commits = append(commits, commit.Commit)
+		}
+	}
+	return commits
+}
+
+// StepsWithCommits lists the steps that have a commit of their own in the result.
+func (e ExecutionEnd) StepsWithCommits() []StepID {
+	var steps []StepID
+	for _, commit := range e.History {
+		if commit.Step != "" && !slices.Contains(steps, commit.Step) {
+			steps = append(steps, commit.Step)
+		}
+	}
+	return steps
+}
+
+// Unsquashed returns a commit that has the result's files, and a commit for each step behind it.
+func (e ExecutionEnd) Unsquashed() Commit {
+	if len(e.History) == 0 {
+		return e.Commit
+	}
+	return e.History[len(e.History)-1].Commit
+}

@@ -10,6 +10,8 @@ type Execution struct {
 	Billing []Billing `json:"billing,omitempty"`
 	// Unfenced says why agents are not fenced, if they are not.
 	Unfenced string `json:"unfenced,omitempty"`
+	// Rebase is set if the execution does that, and does not run the flow.
+	Rebase *Rebase `json:"rebase,omitempty"`
 }
 
 // Flags are the user's overrides of the config. They apply until a resume gives new ones.

@@ -25,6 +25,8 @@ const (
 	Compare GitVerb = "compare"
 	// Recommit makes a commit with the files and the message of Ours, whose parents are the sides.
 	Recommit GitVerb = "recommit"
+	// Pick makes the change from the first side to the second on top of Ours, and lists the files that conflict.
+	Pick GitVerb = "pick"
 )
 
 // GitResult answers a GitOp.

@@ -30,6 +30,8 @@ const (
 	OffTrack      Reason = "off_track"
 	Rejected      Reason = "rejected"
 	AgentFailed   Reason = "agent_failed"
+	// NeedsWithheld fails a rebase, and never a run.
+	NeedsWithheld Reason = "needs_withheld"
 )
 
 // The reasons to pause.
@@ -62,6 +64,10 @@ type ExecutionEnd struct {
 	Onto Commit `json:"onto,omitempty"`
 	// History is the line of commits from the diff base to the result, oldest first, as it is before any squash.
 	History []StepCommit `json:"history,omitempty"`
+	// Approved are the questions about tests that a reviewer has decided in the work's favour.
+	Approved []string `json:"approved,omitempty"`
+	// KeepsResult says that the execution was a rebase which stopped short, so that the run's result stands.
+	KeepsResult bool `json:"keeps_result,omitempty"`
 	// FailedChecks are checks that no result shows: one that could not run, or whose tests a reviewer refused.
 	FailedChecks []CheckRun `json:"faults,omitempty"`
 	// Unreviewed says that the findings of the run before still stand, since no review has seen the work.

@@ -25,7 +25,8 @@ type AnswerRequest struct {
 type Answered struct {
 	Step contracts.StepID
 	Run  *logs.Run
-	// Execution is nil if the run's own process took the answer. Otherwise the answer resumed the run.
+	// Execution is nil if the run's own process took the answer, or if the next rebase will. Otherwise the answer
+	// resumed the run.
 	Execution *Execution
 }
 
@@ -63,6 +64,10 @@ func (p *Project) Answer(ctx context.Context, run *logs.Run, request AnswerReque
 			return Answered{Step: question.Step, Run: run}, nil
 		}
 		// The process ended before it took the answer.
+	}
+	if run.Rebase != nil {
+		// Only the command that began the rebase knows what is to follow it.
+		return Answered{Step: question.Step, Run: run}, contracts.AsMachineError(run.Dir.Post(answer))
 	}
 	execution, err := p.resumeWithAnswers(run.Dir, request.Flags, []contracts.Event{answer})
 	if err != nil {

@@ -82,10 +82,14 @@ func summariseParent(run *logs.Run) *contracts.ParentRun {
 	if run.End.Unreviewed {
 		findings = slices.Concat(earlier.Findings, findings)
 	}
+	against := cmp.Or(run.Spec.Against, earlier.Against)
+	if run.End.Onto != "" {
+		against = "" // a review from there would show all that the new base has gained
+	}
 	return &contracts.ParentRun{
 		Run:      run.Dir.Run(),
 		Bases:    run.Bases(),
-		Against:  cmp.Or(run.Spec.Against, earlier.Against),
+		Against:  against,
 		Task:     strings.TrimSpace(earlier.Task + "\n\n" + run.Spec.Task),
 		Summary:  run.End.Summary,
 		Contract: cmp.Or(run.Contract, earlier.Contract),

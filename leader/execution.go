@@ -92,16 +92,12 @@ func (e *Execution) runLocally(ctx context.Context, attended bool) contracts.Exe
 
 // finish delivers the work and journals the end of the execution. It reports whether the journal has the end.
 func (e *Execution) finish(end contracts.ExecutionEnd) bool {
-	if err := e.deliver(&end); err != nil {
-		end = erroredEnd(fmt.Sprintf("deliver the result: %v", err))
-	}
-	if err := e.gatherIgnored(&end); err != nil {
-		end = erroredEnd(fmt.Sprintf("keep the files that git ignores: %v", err))
-	}
-	if end.Outcome == contracts.Done {
+	end = e.saveResult(end)
+	if end.Outcome == contracts.Done && !e.isRebase() {
 		e.saveLessons()
 	}
 	e.recorder.recordWarnings()
+	end.KeepsResult = e.isRebase() && end.Outcome != contracts.Done
 	err := e.recorder.record(contracts.Event{End: &end})
 	if err == nil {
 		return true
@@ -115,41 +111,14 @@ func (e *Execution) finish(end contracts.ExecutionEnd) bool {
 
 // endWithoutJournal shows an end to this process's caller alone. To everyone else, the run is interrupted.
 func (e *Execution) endWithoutJournal(end contracts.ExecutionEnd) {
+	end.KeepsResult = e.isRebase()
 	run := e.State()
 	run.Apply(contracts.Event{Seq: run.LastSeq, Time: time.Now(), End: &end})
 }
+
+func (e *Execution) isRebase() bool { return e.settings.execution.Rebase != nil }
 
 func erroredEnd(summary string) contracts.ExecutionEnd {
 	return contracts.ExecutionEnd{Outcome: contracts.Errored, Summary: summary}
 }
 
-// deliver puts the run's best work under its result ref and on its branch, and fills in end.Change and end.Branch.
-func (e *Execution) deliver(end *contracts.ExecutionEnd) error {
-	repo := e.settings.worker.Repo
-	spec := e.settings.worker.Spec
-	if end.Commit == "" || !spec.Edits(spec.Flow) {
-		return nil
-	}
-	deltas, err := repo.Compare(spec.DiffBase(), end.Commit)
-	if err != nil {
-		return err
-	}
-	if len(deltas) == 0 {
-		return nil
-	}
-	end.Change = deltas.Change()
-	if err := repo.SetRef(resultRef(spec.Run), end.Commit); err != nil {
-		return err
-	}
-	if spec.Branch == "" {
-		return nil
-	}
-	previous := contracts.ExecutionEnd{Branch: spec.Branch}
-	if delivered := e.State().Delivered; delivered != nil {
-		previous = *delivered
-	}
-	end.Branch, err = repo.UpdateBranch(previous.Branch, end.Commit, previous.Commit)
-	return err
-}
-
-func resultRef(run contracts.RunID) workspace.Ref { return workspace.RunRef(run, "result") }

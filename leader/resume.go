@@ -48,10 +48,9 @@ func (e *Execution) resume(flags contracts.Flags, answers []contracts.Event) err
 		e.recorder.warnUnwritten(run.WriteResult())
 		return &OverError{Run: run}
 	}
-	if err := e.reloadSettings(flags); err != nil {
+	if err := e.reloadSettings(run.Spec, flags); err != nil {
 		return err
 	}
-	e.recorder.journal.MaskWith(e.settings.masker)
 	if err := e.settings.preflight(); err != nil {
 		return err
 	}
@@ -86,8 +85,8 @@ func overrideFlags(previous, given contracts.Flags) contracts.Flags {
 }
 
 // reloadSettings reads the config again, from the folder in which the run was started.
-func (e *Execution) reloadSettings(given contracts.Flags) error {
-	spec, err := logs.RestoreCommands(e.State().Spec)
+func (e *Execution) reloadSettings(stored contracts.RunSpec, given contracts.Flags) error {
+	spec, err := logs.RestoreCommands(stored)
 	if err != nil {
 		return err
 	}
@@ -111,6 +110,7 @@ func (e *Execution) reloadSettings(given contracts.Flags) error {
 		return contracts.AsMachineError(err)
 	}
 	e.settings = newSettings(repo, cfg, spec, flags)
+	e.recorder.journal.MaskWith(e.settings.masker)
 	return nil
 }
 

@@ -208,6 +208,7 @@ func (s *settings) schedulerConfig(attended bool) scheduler.Config {
 	}
 	return scheduler.Config{
 		Spec:          s.worker.Spec,
+		Rebase:        s.execution.Rebase,
 		Limits:        s.worker.Limits,
 		Agents:        infos,
 		HasChecks:     len(s.worker.Checks) > 0,

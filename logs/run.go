@@ -25,6 +25,11 @@ type Run struct {
 	ExecutionBegan time.Time
 	// End is nil until the latest execution ends. Delivered is the last end that set the branch.
 	End, Delivered *contracts.ExecutionEnd
+	// Rebase is the latest rebase, until it succeeds, and RebaseEnd how it stopped short. Meanwhile End stays as it was.
+	Rebase    *contracts.Rebase
+	RebaseEnd *contracts.ExecutionEnd
+	// PastResults are the ends that had a result, oldest first, and End among them if it has.
+	PastResults []contracts.ExecutionEnd
 
 	Steps []*Step
 	// These are the events of their kind, oldest first. CheckResults leaves out the base's.
@@ -52,7 +57,6 @@ type Run struct {
 	questions     map[contracts.Key]contracts.Event // likewise, open or not
 	cancelled     []contracts.StepID                // in the latest execution
 	gaps          []Period                          // between executions
-	resultCommits []contracts.Commit                // of each execution that had one
 	deniedTools   []string                          // those that Notable names
 	ignoredNotes  []string                          // the lines of Notable that noteIgnored added
 
@@ -131,7 +135,8 @@ func (r *Run) Apply(e contracts.Event) {
 func (r *Run) beginExecution(e contracts.Event) {
 	r.interruptSteps()
 	r.gaps = append(r.gaps, Period{Began: r.LastTime, Ended: e.Time})
-	if !slices.Equal(r.Execution.Checks, e.Execution.Checks) {
+	hasNewBase := e.Execution.Rebase != nil || r.Execution.Rebase != nil
+	if hasNewBase || !slices.Equal(r.Execution.Checks, e.Execution.Checks) {
 		r.BaseChecked = false
 		r.BaseFailure = nil
 	}
@@ -139,19 +144,29 @@ func (r *Run) beginExecution(e contracts.Event) {
 	r.ExecutionSeq = e.Seq
 	r.ExecutionBegan = e.Time
 	clear(r.inOverage) // the allowance may be back
-	r.End = nil
+	r.Rebase = e.Execution.Rebase
+	r.RebaseEnd = nil
+	if r.Rebase == nil {
+		r.End = nil
+	}
 }
 
 func (r *Run) endExecution(end *contracts.ExecutionEnd) {
 	r.interruptSteps()
+	r.cancelled = nil
+	if end.KeepsResult {
+		r.RebaseEnd = end
+		return
+	}
+	r.Rebase = nil
+	r.RebaseEnd = nil
 	r.End = end
 	r.noteIgnored(end)
-	r.cancelled = nil
 	if end.Branch != "" {
 		r.Delivered = end
 	}
 	if end.Commit != "" {
-		r.resultCommits = append(r.resultCommits, end.Commit)
+		r.PastResults = append(r.PastResults, *end)
 	}
 }
 
@@ -246,7 +261,15 @@ func (r *Run) DiffBase() contracts.Commit {
 // Bases returns the commit where the work began, and then the results on the way to the latest, oldest first. The
 // user may have applied any of those.
 func (r *Run) Bases() []contracts.Commit {
-	commits := slices.Concat(r.Spec.Bases(), r.resultCommits)
+	commits := r.Spec.Bases()
+	var onto contracts.Commit
+	for _, result := range r.PastResults {
+		if result.Onto != onto { // the results before a rebase are on another base
+			onto = result.Onto
+			commits = []contracts.Commit{cmp.Or(onto, r.Spec.DiffBase())}
+		}
+		commits = append(commits, result.Commit)
+	}
 	bases := []contracts.Commit{commits[0]}
 	for _, commit := range commits[1:] {
 		if r.End == nil || commit != r.End.Commit {

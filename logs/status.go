@@ -10,8 +10,9 @@ import (
 
 // Outcome is how the run stands.
 func (r *Run) Outcome() contracts.Outcome {
+	isRebasing := r.Live && r.Rebase != nil && r.RebaseEnd == nil
 	switch {
-	case r.End != nil:
+	case r.End != nil && !isRebasing:
 		return r.End.Outcome
 	case r.Live:
 		return contracts.Running

@@ -36,6 +36,7 @@ func (s scope) revise(w Work, fix contracts.FixBrief, diffs []contracts.Diff) Wo
 		Access:    editor.Access,
 		MaxAccess: editor.MaxAccess,
 		TaskID:    editor.TaskID,
+		Owner:     editor.Owner,
 		Input:     w.commit,
 		Files:     w.commit,
 		Bounds:    editor.Bounds,

@@ -18,6 +18,8 @@ type reviewLoop struct {
 	// diffFrom is where the change under review begins.
 	diffFrom contracts.Commit
 	history  reviewHistory
+	// firstBuild is the owner of the builder's work in the first round, and so of its fixes.
+	firstBuild contracts.StepID
 }
 
 // builderReviewer goes round: build, pass the checks, review. It is done when no P0 or P1 is open. It fails as
@@ -85,7 +87,11 @@ func (l *reviewLoop) countBlocking() string {
 	return textutil.Count(len(l.history.blocking()), "blocking finding")
 }
 
-func (l *reviewLoop) builderScope() scope { return l.child(cmp.Or(l.step.Worker.Name, "build")) }
+func (l *reviewLoop) builderScope() scope {
+	builder := l.child(cmp.Or(l.step.Worker.Name, "build"))
+	l.firstBuild = cmp.Or(l.firstBuild, builder.owner)
+	return builder.repeating(l.firstBuild)
+}
 
 // builderEdits reports whether the builder's work is its files. If not, it is its answer.
 func (l *reviewLoop) builderEdits() bool { return l.spec.Edits(*l.step.Worker) }

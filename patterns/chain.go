@@ -20,18 +20,21 @@ const (
 type segment struct {
 	links      []contracts.Step
 	start, end int
+	// owners has the owner of each link's work, once the link has run.
+	owners []contracts.StepID
 }
 
 // chain runs its links in order, a segment at a time.
 func (s scope) chain(step contracts.Step, in Work) Work {
 	links := withCheckpoints(step.Steps, s.leader)
+	owners := make([]contracts.StepID, len(links))
 	w := in
 	for start := 0; start < len(links) && !w.failed(); {
 		end := start
 		for end < len(links) && !isCheckpoint(links[end]) {
 			end++
 		}
-		w = s.runSegment(segment{links, start, end}, s.reviewBase(in), w)
+		w = s.runSegment(segment{links, start, end, owners}, s.reviewBase(in), w)
 		start = end + 1
 	}
 	return w
@@ -69,6 +72,8 @@ func (s scope) runSegment(seg segment, diffFrom contracts.Commit, in Work) Work 
 func (s scope) runLinks(seg segment, drift string, w Work) Work {
 	for i := seg.start; i < seg.end && !w.failed(); i++ {
 		link := s.child(seg.links[i].Label())
+		seg.owners[i] = cmp.Or(seg.owners[i], link.owner)
+		link = link.repeating(seg.owners[i])
 		if i > 0 {
 			// Only the chain's first link gets the task, unless a later one asks for it.
 			link.brief = contracts.Brief{Assignment: contracts.Assignment{Contract: s.brief.Contract}}

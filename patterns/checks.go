@@ -21,6 +21,8 @@ type checkState struct {
 	failedRun *contracts.CheckRun
 	// approved are the questions about tests that a reviewer has decided in the work's favour.
 	approved []string
+	// unedited is a commit that holds only approved work and the user's own, so that its questions need no reviewer.
+	unedited contracts.Commit
 	// rejection is the last time that a reviewer did not.
 	rejection *rejection
 	// refused are all the edits to tests that a reviewer has rejected.
@@ -194,6 +196,10 @@ func (s scope) judgeResult(result contracts.CheckResult, w Work) Work {
 	}
 	questions := openQuestions(result, w.checks.approved)
 	if len(questions.ids()) == 0 {
+		return w
+	}
+	if w.commit == w.checks.unedited {
+		w.checks.approved = slices.Concat(w.checks.approved, questions.ids())
 		return w
 	}
 	// Asking the same until a reviewer agrees would defeat the review.

@@ -10,6 +10,7 @@ func (s scope) executionEnd(w Work) contracts.ExecutionEnd {
 		Commit:     w.commit,
 		Findings:   w.findings,
 		Remarks:    w.remarks,
+		Approved:   w.checks.approved,
 		Unreviewed: w.review == blockedInParentRun,
 	}
 	if !w.failed() {

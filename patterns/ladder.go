@@ -20,6 +20,7 @@ import (
 func (s scope) call(call contracts.Call, w Work) (Work, contracts.Reply) {
 	call.Step = s.id
 	if doesWork(call.Role) {
+		call.Owner = cmp.Or(call.Owner, s.owner)
 		call = s.withWorkSoFar(call, w)
 	}
 	for {

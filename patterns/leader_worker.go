@@ -8,6 +8,7 @@ import (
 // leaderWorker has the leader plan, workers do the tasks side by side, and the leader finish, integrate and accept
 // what they did.
 func (s scope) leaderWorker(step contracts.Step, in Work) Work {
+	s = s.repeating(s.id) // a new plan has other tasks than the last
 	s.leader = step.Agent
 	s.policy.work = workToDo // whatever the base holds, a plan's tasks are not done
 	plan, planned := s.plan(step, in)
@@ -26,13 +27,21 @@ func (s scope) leaderWorker(step contracts.Step, in Work) Work {
 	s.leaderAssignment = s.brief.Assignment
 	w := s.doTasks(step, plan, planned)
 	if !w.failed() && s.spec.Edits(step) {
-		w = s.passChecks(s.withLeaderAsEditor(w))
+		w = s.passMergedChecks(plan, w)
 	}
 	if !w.failed() && len(plan.Tasks) > 1 {
 		w = s.accept(step, in, w)
 	}
 	s.announceAmendments(plan.Contract, planned, w)
 	return w
+}
+
+// passMergedChecks has the leader fix what fails on the merged tasks. With one task, the fix is that task's.
+func (s scope) passMergedChecks(plan contracts.Plan, w Work) Work {
+	if len(plan.Tasks) == 1 && w.editor != nil {
+		s = s.committingAs(w.editor.Owner)
+	}
+	return s.passChecks(s.withLeaderAsEditor(w))
 }
 
 // accept has the leader compare the result w with the task, and add what is missing.

@@ -23,6 +23,10 @@ type scope struct {
 	// childNames counts how often each name has been given to a child.
 	childNames map[string]int
 	policy     policy
+	// owner is the step whose commit the work done here belongs in. For a step that runs again, it is the first run.
+	owner contracts.StepID
+	// ownsAll says that the steps inside have the same owner, as they do in a leader's task.
+	ownsAll bool
 
 	brief contracts.Brief
 	// assignment is the whole of what the steps around this one were asked. A chain's later link has less in its brief.
@@ -65,16 +69,36 @@ func (s scope) child(name string) scope {
 		unique = fmt.Sprintf("%s-%d", stem, s.childNames[stem])
 	}
 	s.childNames[unique] = 1
-	if s.id == "" {
-		return s.childWithID(contracts.StepID(unique))
+	child := s.childWithID(childID(s.id, unique))
+	return child.repeating(childID(s.owner, unique))
+}
+
+func childID(parent contracts.StepID, name string) contracts.StepID {
+	if parent == "" {
+		return contracts.StepID(name)
 	}
-	return s.childWithID(s.id + "/" + contracts.StepID(unique))
+	return parent + "/" + contracts.StepID(name)
 }
 
 func (s scope) childWithID(id contracts.StepID) scope {
 	s.id = id
 	s.childNames = map[string]int{}
 	s.runnerUp = ""
+	return s.repeating(id)
+}
+
+// repeating returns s for a step that does again what first did, so that its work goes into the same commits.
+func (s scope) repeating(first contracts.StepID) scope {
+	if !s.ownsAll {
+		s.owner = first
+	}
+	return s
+}
+
+// committingAs returns s for a step all of whose work goes into one commit, that of owner.
+func (s scope) committingAs(owner contracts.StepID) scope {
+	s = s.repeating(owner)
+	s.ownsAll = true
 	return s
 }
 

@@ -103,6 +103,7 @@ func (s scope) runTask(step contracts.Step, plan contracts.Plan, i int, planned 
 		s.setFinalStatus(w)
 		return w
 	}
+	s = s.committingAs(s.id)
 	earlierEditor := w.editor
 	w.editor = nil // this task's check must not go to the agent of another
 

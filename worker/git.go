@@ -16,6 +16,8 @@ func (w *Worker) Git(op contracts.GitOp) (contracts.GitResult, error) {
 		return contracts.GitResult{Files: deltas.Paths()}, err
 	case contracts.Merge:
 		return w.merge(op)
+	case contracts.Pick:
+		return w.pick(op)
 	case contracts.Recommit:
 		return w.recommit(op)
 	}
@@ -30,6 +32,14 @@ func (w *Worker) merge(op contracts.GitOp) (contracts.GitResult, error) {
 		return result, err
 	}
 	return result, w.keepCommit("merge", result.Last())
+}
+
+func (w *Worker) pick(op contracts.GitOp) (contracts.GitResult, error) {
+	commit, conflicts, err := w.Repo.Pick(op.Ours, contracts.Diff{From: op.Theirs[0].Commit, To: op.Theirs[1].Commit})
+	if err != nil {
+		return contracts.GitResult{}, err
+	}
+	return contracts.GitResult{Commits: []contracts.Commit{commit}, Files: conflicts}, w.keepCommit("merge", commit)
 }
 
 func (w *Worker) recommit(op contracts.GitOp) (contracts.GitResult, error) {

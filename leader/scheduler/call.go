@@ -18,6 +18,10 @@ func (b branch) Call(call contracts.Call) contracts.Reply {
 	if !found {
 		b.parkIfStopping()
 		reply := b.newReply(f, call)
+		reply.Owner = ""
+		if call.Owner != call.Step {
+			reply.Owner = call.Owner
+		}
 		recorded = b.recordResult(f, contracts.Event{Reply: &reply})
 	}
 	b.holdWorkspace(recorded.Reply.Conversation)

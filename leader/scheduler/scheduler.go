@@ -15,6 +15,8 @@ import (
 // Config is everything that the scheduler knows beyond the journal.
 type Config struct {
 	Spec   contracts.RunSpec
+	// Rebase, if set, is done in place of the flow.
+	Rebase *contracts.Rebase `json:",omitempty"`
 	Limits contracts.Limits
 	Agents map[contracts.AgentName]AgentInfo
 	// HasChecks says that the project has checks, and DetectsChecks that the work may add some.
@@ -63,9 +65,8 @@ func Begin(
 func Run(rt Runtime, run *logs.Run, config Config, inbox *Inbox) contracts.ExecutionEnd {
 	root := branch{execution: newExecution(run, config), rt: rt, position: &position{}}
 	root.start(func(b branch) {
-		end := patterns.Run(b, config.Spec)
+		end := b.runFlowOrRebase()
 		if end.Outcome != contracts.Errored { // an invalid flow has asked for nothing
-			b.reportUnusedReplies()
 			b.closeObsoleteQuestions()
 		}
 		b.stop(end)
@@ -82,6 +83,17 @@ func Run(rt Runtime, run *logs.Run, config Config, inbox *Inbox) contracts.Execu
 	}
 	rt.Await(noDeadline, func() bool { return root.busy == 0 && baseChecked() })
 	return *root.end
+}
+
+func (b branch) runFlowOrRebase() contracts.ExecutionEnd {
+	if b.Rebase != nil {
+		return patterns.Rebase(b, b.Spec, *b.Rebase, *b.run.End)
+	}
+	end := patterns.Run(b, b.Spec)
+	if end.Outcome != contracts.Errored {
+		b.reportUnusedReplies()
+	}
+	return end
 }
 
 var noDeadline time.Time

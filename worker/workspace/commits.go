@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -36,13 +35,26 @@ func (r *Repo) Tree(commit contracts.Commit) (Tree, error) {
 	return Tree(tree), nil
 }
 
-// commit stores a commit of tree. It sets no ref.
+// commit stores a commit of tree that is made now. It sets no ref.
 func (r *Repo) commit(tree Tree, message string, parents ...contracts.Commit) (contracts.Commit, error) {
+	who := r.identities()
+	now := time.Now()
+	when := fmt.Sprintf(" %d %s", now.Unix(), now.Format("-0700"))
+	return r.storeCommit(storedCommit{
+		tree:      tree,
+		parents:   parents,
+		author:    who.author + when,
+		committer: who.committer + when,
+		message:   message,
+	})
+}
+
+func (r *Repo) storeCommit(content storedCommit) (contracts.Commit, error) {
 	// As a batch command, hash-object reads each object from a file.
 	name := "commit-" + rand.Text()
 	path := filepath.Join(r.dir, name)
 	defer os.Remove(path)
-	if err := os.WriteFile(path, []byte(r.commitObject(tree, message, parents)), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(content.text()), 0o600); err != nil {
 		return "", err
 	}
 	hash, err := r.hashObject.request(name+"\n", "")
@@ -50,25 +62,8 @@ func (r *Repo) commit(tree Tree, message string, parents ...contracts.Commit) (c
 		return "", err
 	}
 	commit := contracts.Commit(hash)
-	r.trees.Store(commit, tree)
+	r.trees.Store(commit, content.tree)
 	return commit, nil
-}
-
-// commitObject returns the text of a commit that is made now.
-func (r *Repo) commitObject(tree Tree, message string, parents []contracts.Commit) string {
-	who := r.identities()
-	now := time.Now()
-	when := fmt.Sprintf("%d %s", now.Unix(), now.Format("-0700"))
-
-	var object strings.Builder
-	fmt.Fprintf(&object, "tree %s\n", tree)
-	for _, parent := range slices.Compact(parents) {
-		fmt.Fprintf(&object, "parent %s\n", parent)
-	}
-	fmt.Fprintf(&object, "author %s %s\n", who.author, when)
-	fmt.Fprintf(&object, "committer %s %s\n", who.committer, when)
-	fmt.Fprintf(&object, "\n%s\n", strings.ReplaceAll(message, "\x00", ""))
-	return object.String()
 }
 
 // identities are a commit's author and committer, each as "Name <email>".
@@ -92,13 +87,26 @@ func (r *Repo) readIdentity(variable string) string {
 func (r *Repo) Revert(
 	commit contracts.Commit, deltas Deltas, message string, parents ...contracts.Commit,
 ) (contracts.Commit, error) {
+	tree, err := r.Tree(commit)
+	if err != nil {
+		return "", err
+	}
+	tree, err = r.revertTree(tree, deltas)
+	if err != nil {
+		return "", err
+	}
+	return r.commit(tree, message, parents...)
+}
+
+// revertTree returns tree with the old side of each delta.
+func (r *Repo) revertTree(tree Tree, deltas Deltas) (Tree, error) {
 	index, cleanup, err := r.tempIndex()
 	if err != nil {
 		return "", err
 	}
 	defer cleanup()
 	g := r.store.withIndex(index)
-	if err := g.do("read-tree", string(commit)); err != nil {
+	if err := g.do("read-tree", string(tree)); err != nil {
 		return "", err
 	}
 	var entries []string
@@ -108,11 +116,7 @@ func (r *Repo) Revert(
 	if err := g.updateIndex(entries, "--index-info"); err != nil {
 		return "", err
 	}
-	tree, err := g.writeTree()
-	if err != nil {
-		return "", err
-	}
-	return r.commit(tree, message, parents...)
+	return g.writeTree()
 }
 
 // WriteBlob stores a file's content, and returns it in the form of Delta.Old.

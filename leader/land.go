@@ -1,0 +1,125 @@
+package leader
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"convene/contracts"
+	"convene/logs"
+	"convene/worker/workspace"
+)
+
+// maxLandRounds is how often the branch may move under one `land`. Each round runs the checks, and may call an agent.
+const maxLandRounds = 10
+
+// Landed tells what Land did.
+type Landed struct {
+	Run    *logs.Run
+	Branch string
+	// Already says that the branch had the result, or all of its changes, before.
+	Already bool
+}
+
+// Land rebases a run's result if need be, and fast-forwards a branch to the commit that was checked. If it cannot, the
+// error is an [UndeliveredError] or a [RebaseError].
+func (p *Project) Land(dir logs.Dir, request DeliverRequest) (Landed, error) {
+	d, err := p.beginDelivery(dir, request)
+	if err != nil {
+		return Landed{}, err
+	}
+	defer d.close()
+	branch, err := d.branchToLandOn()
+	if err != nil {
+		return Landed{}, err
+	}
+	for range maxLandRounds {
+		already, err := d.landOnce(branch)
+		if errors.Is(err, workspace.ErrBranchMoved) {
+			continue
+		}
+		if err != nil {
+			return Landed{}, err
+		}
+		return Landed{Run: d.run(), Branch: branch, Already: already}, nil
+	}
+	return Landed{}, undelivered("%s has moved %d times while the result was checked: land again when it is quieter",
+		branch, maxLandRounds)
+}
+
+// branchToLandOn returns the name of a local branch. For a run that started from a remote's, that has the same name.
+func (d *delivery) branchToLandOn() (string, error) {
+	branch := strings.TrimPrefix(d.request.Onto, "refs/heads/")
+	if branch == "" {
+		ref, err := d.startRef()
+		if err != nil {
+			return "", err
+		}
+		branch = shortRef(ref)
+		if strings.HasPrefix(ref, "refs/remotes/") {
+			_, branch, _ = strings.Cut(branch, "/")
+		}
+	}
+	if ref := "refs/heads/" + branch; d.repo.BranchRef(ref) != ref {
+		return "", fmt.Errorf("there is no local branch %q with a commit: name another with --onto", branch)
+	}
+	if branch == d.run().End.Branch {
+		return "", fmt.Errorf("%s is the run's own branch: name another with --onto", branch)
+	}
+	return branch, nil
+}
+
+// landOnce lands on the branch as it is now, unless it has the change already.
+func (d *delivery) landOnce(branch string) (already bool, err error) {
+	onto, found := d.repo.Resolve("refs/heads/" + branch)
+	if !found {
+		return false, undelivered("the branch %s is gone", branch)
+	}
+	if d.isOn(onto) {
+		if _, err := stepsToLeaveOut(d.run(), d.request.Without); err != nil {
+			return false, err
+		}
+		return true, d.recordLanding(branch)
+	}
+	changes, err := d.repo.Compare(d.run().DiffBase(), d.run().End.Commit)
+	if err != nil {
+		return false, contracts.AsMachineError(err)
+	}
+	if len(d.request.Without) > 0 {
+		changes = nil // the files that are in the way may be those that are left out
+	}
+	if err := d.repo.FindObstacle(branch, changes.Paths()); err != nil {
+		return false, gitFailure(err)
+	}
+
+	err = d.moveOnto(target{name: branch, commit: onto})
+	if errors.Is(err, errNothingToAdd) {
+		return true, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	if err := d.sign(); err != nil {
+		return false, err
+	}
+	if err := d.repo.FastForward(branch, onto, d.run().End.Commit); err != nil {
+		return false, gitFailure(err)
+	}
+	return false, d.recordLanding(branch)
+}
+
+// isOn reports whether commit has the result, with whatever the user has added to the run's branch.
+func (d *delivery) isOn(commit contracts.Commit) bool {
+	tip := branchTip(d.repo, d.run())
+	return d.repo.IsAncestor(d.run().End.Commit, commit) && (tip == "" || d.repo.IsAncestor(tip, commit))
+}
+
+// recordLanding journals the landing, unless the journal has it. A crash may have come just before that line.
+func (d *delivery) recordLanding(branch string) error {
+	landing := contracts.Delivery{Kind: contracts.Landed, Commit: d.run().End.Commit, Onto: branch}
+	if slices.Contains(d.run().Deliveries, landing) {
+		return nil
+	}
+	return d.record(landing)
+}

@@ -1,0 +1,240 @@
+package leader
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"convene/contracts"
+	"convene/logs"
+	"convene/worker/workspace"
+)
+
+// Rebased tells what Rebase did.
+type Rebased struct {
+	Run *logs.Run
+	// Onto is what the user calls the new base.
+	Onto string
+	// Moved is false if the result was there already.
+	Moved bool
+}
+
+// Rebase moves a run's own commits onto a commit, by default the branch that the run started from, and checks them
+// there. It returns a [RebaseError] if that does not succeed.
+func (p *Project) Rebase(dir logs.Dir, request DeliverRequest) (Rebased, error) {
+	d, err := p.beginDelivery(dir, request)
+	if err != nil {
+		return Rebased{}, err
+	}
+	defer d.close()
+	name := request.Onto
+	if name == "" {
+		name, err = d.startRef()
+		if err != nil {
+			return Rebased{}, err
+		}
+	}
+	onto, found := d.repo.Resolve(name)
+	if !found {
+		return Rebased{}, fmt.Errorf("there is no branch or commit %q here: name another with --onto", shortRef(name))
+	}
+	before := d.run().LastSeq
+	err = d.moveOnto(target{name: shortRef(name), commit: onto})
+	if err != nil {
+		return Rebased{}, err
+	}
+	return Rebased{Run: d.run(), Onto: shortRef(name), Moved: d.run().LastSeq > before}, nil
+}
+
+// startRef returns the branch that the run started from.
+func (d *delivery) startRef() (string, error) {
+	spec := d.run().Spec
+	if spec.StartRef == "" {
+		return "", fmt.Errorf("%s has no record of a branch that it started from: name one with --onto", spec.Run)
+	}
+	return spec.StartRef, nil
+}
+
+func shortRef(ref string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(ref, "refs/heads/"), "refs/remotes/")
+}
+
+// RebaseError means that a rebase stopped short, as Run.RebaseEnd says. The run keeps its result.
+type RebaseError struct{ Run *logs.Run }
+
+func (e *RebaseError) Error() string {
+	end := e.Run.RebaseEnd
+	text := fmt.Sprintf("the rebase onto %s did not finish (%s)", e.Run.Rebase.Name, end.Outcome)
+	return strings.TrimSuffix(text+": "+end.Summary, ": ")
+}
+
+// target is where a result is to go.
+type target struct {
+	name   string
+	commit contracts.Commit
+	// pushed says that it is a branch of origin's, so that the user's unpushed commits must stay behind too.
+	pushed bool
+}
+
+// errNothingToAdd means that a target has all of a result's changes already, though not its commit.
+var errNothingToAdd = errors.New("has all of this change already")
+
+// moveOnto rebases the result if it is not on the target, has commits of the user's, or is to lose some steps.
+func (d *delivery) moveOnto(t target) error {
+	rebase, err := d.planRebase(t)
+	if err != nil {
+		return err
+	}
+	end := d.run().End
+	isOnTarget := rebase.Change.From == t.commit
+	isUnchanged := rebase.Change.To == end.Unsquashed()
+	if isOnTarget && isUnchanged {
+		return nil
+	}
+	adds, err := d.adds(rebase.Change, t.commit)
+	if err != nil {
+		return contracts.AsMachineError(err)
+	}
+	if len(adds.changed) == 0 && len(adds.conflicts) == 0 {
+		return undelivered("%s %w", t.name, errNothingToAdd)
+	}
+	return d.executeRebase(rebase)
+}
+
+// planRebase works out what is to be moved onto the target. It changes nothing.
+func (d *delivery) planRebase(t target) (contracts.Rebase, error) {
+	run := d.run()
+	rebase := contracts.Rebase{
+		Onto:     t.commit,
+		Name:     t.name,
+		OldBase:  d.ownCommitsBase(t.commit),
+		History:  run.End.History,
+		BranchAt: branchTip(d.repo, run),
+		Checks:   flowChecks(run),
+	}
+	tip := run.End.Unsquashed()
+	if rebase.BranchAt != "" && rebase.BranchAt != run.End.Commit {
+		tip = rebase.BranchAt // the user has added to the branch, or rewritten it
+	}
+	from, err := d.repo.ForkPoint(tip, rebase.OldBase, t.commit)
+	if err != nil {
+		return rebase, contracts.AsMachineError(err)
+	}
+	rebase.Change = contracts.Diff{From: from, To: tip}
+	if err := d.leaveOutSteps(&rebase); err != nil {
+		return rebase, err
+	}
+	if err := d.withholdUsersChanges(&rebase, t); err != nil {
+		return rebase, contracts.AsMachineError(err)
+	}
+	rebase.Step = rebaseStep(run, rebase)
+	return rebase, nil
+}
+
+// ownCommitsBase returns where the run's own commits begin. They include those of its parent runs, but for one that
+// has been rebased and has reached onto by itself.
+func (d *delivery) ownCommitsBase(onto contracts.Commit) contracts.Commit {
+	run := d.run()
+	for child := run; run.End.Onto == "" && child.Spec.Parent != nil; {
+		parent, err := logs.Read(logs.RunDir(d.repo.RecordsPath(), child.Spec.Parent.Run))
+		if err != nil || parent.End == nil {
+			break // it has been cleaned, or resumed
+		}
+		isRewritten := !d.repo.IsAncestor(parent.End.Commit, child.Spec.Base)
+		if isRewritten && d.repo.IsAncestor(parent.End.Commit, onto) {
+			return child.Spec.Base
+		}
+		child = parent
+	}
+	return run.DiffBase()
+}
+
+// flowChecks returns the commands of the flow's `check:` steps that ran on the result.
+func flowChecks(run *logs.Run) []string {
+	var lines []string
+	for _, event := range run.CheckResults {
+		result := event.CheckResult
+		if result.Kind != contracts.FlowCheck || result.Commit != run.End.CheckedCommit() {
+			continue
+		}
+		for _, check := range result.Runs {
+			if !slices.Contains(lines, check.Command) {
+				lines = append(lines, check.Command)
+			}
+		}
+	}
+	return lines
+}
+
+// rebaseStep returns the step of an unfinished rebase of the same work onto the same commit, so that the journal
+// answers what it has done already. Any other rebase gets a new step, whose name no step of a flow can have.
+func rebaseStep(run *logs.Run, rebase contracts.Rebase) contracts.StepID {
+	last := run.Rebase
+	canGoOn := last != nil && (run.RebaseEnd == nil || run.RebaseEnd.Resumable())
+	if canGoOn && last.Onto == rebase.Onto && last.Change == rebase.Change {
+		return last.Step
+	}
+	for n := 1; ; n++ {
+		if step := contracts.StepID(fmt.Sprintf("rebase.%d", n)); run.Step(step) == nil {
+			return step
+		}
+	}
+}
+
+// executeRebase does a rebase as one more execution of the run.
+func (d *delivery) executeRebase(stored contracts.Rebase) error {
+	rebase, err := logs.RestoreCommands(stored)
+	if err != nil {
+		return err
+	}
+	run := d.run()
+	e := &Execution{project: d.project, recorder: d.recorder, resumed: true}
+	if err := e.reloadSettings(run.Spec.Rebased(rebase.Onto), d.request.Flags); err != nil {
+		return err
+	}
+	e.settings.execution.Rebase = &rebase
+	d.recorder = nil // the execution closes it
+	if err := e.beginRebase(); err != nil {
+		e.Close()
+		return err
+	}
+	d.request.Run(e)
+	if run.RebaseEnd != nil {
+		return &RebaseError{Run: run}
+	}
+	d.recorder, err = d.project.openRecorder(run.Dir)
+	return err
+}
+
+// beginRebase journals the start. It asks for no agent to be installed, since most rebases call none.
+func (e *Execution) beginRebase() error {
+	if err := e.settings.validateFence(); err != nil {
+		return err
+	}
+	repo := e.settings.worker.Repo
+	rebase := e.settings.execution.Rebase
+	if err := repo.FetchMissing(rebase.Onto); err != nil {
+		return fmt.Errorf("fetch the files that this partial clone lacks: %w", err)
+	}
+	refs := map[workspace.Ref]contracts.Commit{
+		workspace.RunRef(e.State().Spec.Run, string(rebase.Step)+"-work"): rebase.Change.To,
+		workspace.RunRef(e.State().Spec.Run, string(rebase.Step)+"-onto"): rebase.Onto,
+	}
+	if err := repo.SetRefs(refs); err != nil {
+		return contracts.AsMachineError(err)
+	}
+	return contracts.AsMachineError(e.recordResume(nil))
+}
+
+// addition is what a change would do to a commit.
+type addition struct{ changed, conflicts []string }
+
+func (d *delivery) adds(change contracts.Diff, onto contracts.Commit) (addition, error) {
+	picked, conflicts, err := d.repo.Pick(onto, change)
+	if err != nil {
+		return addition{}, err
+	}
+	deltas, err := d.repo.Compare(onto, picked)
+	return addition{changed: deltas.Paths(), conflicts: conflicts}, err
+}

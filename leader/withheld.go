@@ -1,0 +1,108 @@
+package leader
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"convene/contracts"
+	"convene/contracts/textutil"
+	"convene/logs"
+	"convene/worker/workspace"
+)
+
+// leaveOutSteps takes the commits of the steps in --without out of a rebase's work.
+func (d *delivery) leaveOutSteps(rebase *contracts.Rebase) error {
+	run := d.run()
+	steps, err := stepsToLeaveOut(run, d.request.Without)
+	if err != nil || len(steps) == 0 {
+		return err
+	}
+	whole := rebase.Change.To
+	line, err := d.repo.MakeLine(workspace.LineRequest{
+		Base:    rebase.Change.From,
+		Tip:     whole,
+		Steps:   stepsOfHistory(rebase.History),
+		Without: steps,
+	})
+	names := textutil.List(steps)
+	if _, isNeeded := errors.AsType[*workspace.DependencyError](err); isNeeded {
+		return undelivered("%s cannot be left out: %w. Leave out both, or neither", names, err)
+	}
+	if err != nil {
+		return contracts.AsMachineError(err)
+	}
+	if line.Tip == whole {
+		return undelivered("the branch %s no longer has the commits of %s as the run made them: "+
+			"take them out with git rebase -i", run.End.Branch, names)
+	}
+	rebase.Change.To = line.Tip
+	rebase.History = line.Commits
+	rebase.Without = steps
+	rebase.Withheld = append(rebase.Withheld, contracts.Withheld{
+		Change:  contracts.Diff{From: line.Tip, To: whole},
+		Failure: fmt.Sprintf("the checks fail without %s, and pass with it. Leave out what needs it too.", names),
+	})
+	return nil
+}
+
+// stepsToLeaveOut returns those of the steps that the result still has. It is an error if one never had a commit.
+func stepsToLeaveOut(run *logs.Run, steps []contracts.StepID) ([]contracts.StepID, error) {
+	var present []contracts.StepID
+	for _, step := range steps {
+		hasCommits := func(end contracts.ExecutionEnd) bool { return step != "" && len(end.StepCommits(step)) > 0 }
+		switch {
+		case hasCommits(*run.End):
+			present = append(present, step)
+		case !slices.ContainsFunc(run.PastResults, hasCommits):
+			return nil, fmt.Errorf("--without: %s has no commit of a step %q. These steps have one: %s",
+				run.Spec.Run, step, cmp.Or(textutil.List(run.End.StepsWithCommits()), "none"))
+		}
+	}
+	return present, nil
+}
+
+// withholdUsersChanges notes the uncommitted changes, and for a pull request the unpushed commits, that the run began
+// with and that the target lacks.
+func (d *delivery) withholdUsersChanges(rebase *contracts.Rebase, t target) error {
+	run := d.run()
+	base := rebase.OldBase
+	shared, what, remedy := base, "uncommitted changes", "Commit them first."
+	if run.HasUncommittedBase() && base == run.DiffBase() {
+		shared, _ = d.repo.Resolve(string(base) + "^")
+	}
+	if t.pushed {
+		var err error
+		shared, err = d.repo.LastPushed(base, "origin")
+		if err != nil {
+			return err
+		}
+		what, remedy = "uncommitted or unpushed changes", "Commit and push them first."
+	}
+	if shared == "" || shared == base {
+		return nil
+	}
+	change := contracts.Diff{From: shared, To: base}
+	files, err := d.filesLacking(change, t)
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	failure := fmt.Sprintf("the work needs the %s that you had in %s, which %s lacks. %s",
+		what, textutil.List(files), t.name, remedy)
+	rebase.Withheld = append(rebase.Withheld, contracts.Withheld{Change: change, Files: files, Failure: failure})
+	return nil
+}
+
+// filesLacking returns the files in which the target lacks a change of the user's. Where a local branch has other text
+// in the same lines and the user has no edit left, they have gone on from that change and committed it.
+func (d *delivery) filesLacking(change contracts.Diff, t target) ([]string, error) {
+	adds, err := d.adds(change, t.commit)
+	if err != nil || t.pushed || len(adds.conflicts) == 0 {
+		return adds.changed, err
+	}
+	head, _ := d.repo.Resolve("HEAD")
+	edited, err := d.repo.EditedFiles([]contracts.Commit{cmp.Or(head, t.commit)}, nil)
+	isSuperseded := func(file string) bool { return slices.Contains(adds.conflicts, file) && !slices.Contains(edited, file) }
+	return slices.DeleteFunc(adds.changed, isSuperseded), err
+}
