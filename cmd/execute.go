@@ -49,7 +49,7 @@ func (a *app) runInForeground(execution *leader.Execution) *logs.Run {
 	stopFollowing()
 	display.Wait()
 	if follower.live != nil {
-		a.stderr.Tree(run)
+		a.stderr.ExecutionTree(run)
 	}
 	return run
 }

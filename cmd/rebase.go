@@ -33,7 +33,10 @@ func (a *app) rebase(project *leader.Project, dir logs.Dir, request leader.Deliv
 
 func describeRebased(rebased leader.Rebased) string {
 	end := rebased.Run.End
-	if !rebased.Moved {
+	switch {
+	case rebased.Needless:
+		return rebased.Onto + " has this change already."
+	case !rebased.Moved:
 		return fmt.Sprintf("The branch %s is on %s already.", end.Branch, rebased.Onto)
 	}
 	return fmt.Sprintf("Rebased onto %s: %s on branch %s", rebased.Onto, end.Change, end.Branch)

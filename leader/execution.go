@@ -11,7 +11,6 @@ import (
 	"convene/logs"
 	"convene/worker"
 	"convene/worker/process"
-	"convene/worker/workspace"
 )
 
 // Execution is one process's time with a run: the start, or a resume. It holds the run's lock and some git processes,
@@ -121,4 +120,3 @@ func (e *Execution) isRebase() bool { return e.settings.execution.Rebase != nil 
 func erroredEnd(summary string) contracts.ExecutionEnd {
 	return contracts.ExecutionEnd{Outcome: contracts.Errored, Summary: summary}
 }
-

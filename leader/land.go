@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/textutil"
 	"convene/logs"
 	"convene/worker/workspace"
 )
@@ -77,8 +78,12 @@ func (d *delivery) landOnce(branch string) (already bool, err error) {
 		return false, undelivered("the branch %s is gone", branch)
 	}
 	if d.isOn(onto) {
-		if _, err := stepsToLeaveOut(d.run(), d.request.Without); err != nil {
+		present, err := stepsToLeaveOut(d.run(), d.request.Without)
+		if err != nil {
 			return false, err
+		}
+		if len(present) > 0 {
+			return false, undelivered("%s has %s already: take it out with git revert", branch, textutil.List(present))
 		}
 		return true, d.recordLanding(branch)
 	}

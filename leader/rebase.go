@@ -18,6 +18,8 @@ type Rebased struct {
 	Onto string
 	// Moved is false if the result was there already.
 	Moved bool
+	// Needless says that the new base has all of the result's changes.
+	Needless bool
 }
 
 // Rebase moves a run's own commits onto a commit, by default the branch that the run started from, and checks them
@@ -41,10 +43,11 @@ func (p *Project) Rebase(dir logs.Dir, request DeliverRequest) (Rebased, error) 
 	}
 	before := d.run().LastSeq
 	err = d.moveOnto(target{name: shortRef(name), commit: onto})
-	if err != nil {
+	isNeedless := errors.Is(err, errNothingToAdd)
+	if err != nil && !isNeedless {
 		return Rebased{}, err
 	}
-	return Rebased{Run: d.run(), Onto: shortRef(name), Moved: d.run().LastSeq > before}, nil
+	return Rebased{Run: d.run(), Onto: shortRef(name), Moved: d.run().LastSeq > before, Needless: isNeedless}, nil
 }
 
 // startRef returns the branch that the run started from.

@@ -37,6 +37,9 @@ func (d *delivery) leaveOutSteps(rebase *contracts.Rebase) error {
 		return undelivered("the branch %s no longer has the commits of %s as the run made them: "+
 			"take them out with git rebase -i", run.End.Branch, names)
 	}
+	if len(line.Commits) == 0 {
+		return undelivered("without %s, nothing is left", names)
+	}
 	rebase.Change.To = line.Tip
 	rebase.History = line.Commits
 	rebase.Without = steps

@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -52,13 +53,13 @@ type Run struct {
 	BaseFailure *contracts.CheckRun
 	Ledger
 
-	steps         map[contracts.StepID]*Step
-	results       map[contracts.Key]contracts.Event // the latest under each key
-	questions     map[contracts.Key]contracts.Event // likewise, open or not
-	cancelled     []contracts.StepID                // in the latest execution
-	gaps          []Period                          // between executions
-	deniedTools   []string                          // those that Notable names
-	ignoredNotes  []string                          // the lines of Notable that noteIgnored added
+	steps        map[contracts.StepID]*Step
+	results      map[contracts.Key]contracts.Event // the latest under each key
+	questions    map[contracts.Key]contracts.Event // likewise, open or not
+	cancelled    []contracts.StepID                // in the latest execution
+	gaps         []Period                          // between executions
+	deniedTools  []string                          // those that Notable names
+	ignoredNotes []string                          // the lines of Notable that noteIgnored added
 
 	// earlierCancels are the paths of those that were in the inbox before this process locked the run.
 	earlierCancels []string

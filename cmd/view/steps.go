@@ -23,8 +23,18 @@ const (
 )
 
 // Tree prints a run's steps, each indented under its parent.
-func (s *Screen) Tree(run *logs.Run) {
+func (s *Screen) Tree(run *logs.Run) { s.printTree(run, stepsInTreeOrder(run)) }
+
+// ExecutionTree is Tree for the latest execution: after a rebase, it leaves out the flow's steps.
+func (s *Screen) ExecutionTree(run *logs.Run) {
 	steps := stepsInTreeOrder(run)
+	if rebase := run.Execution.Rebase; rebase != nil {
+		steps = slices.DeleteFunc(steps, func(step *logs.Step) bool { return !step.ID.Within(rebase.Step) })
+	}
+	s.printTree(run, steps)
+}
+
+func (s *Screen) printTree(run *logs.Run, steps []*logs.Step) {
 	nameWidth := minNameWidth
 	for _, step := range steps {
 		indent, name := treePosition(step)

@@ -14,7 +14,7 @@ import (
 
 // Config is everything that the scheduler knows beyond the journal.
 type Config struct {
-	Spec   contracts.RunSpec
+	Spec contracts.RunSpec
 	// Rebase, if set, is done in place of the flow.
 	Rebase *contracts.Rebase `json:",omitempty"`
 	Limits contracts.Limits
