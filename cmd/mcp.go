@@ -21,7 +21,7 @@ func (a *app) mcpCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp",
 		Short: "Be an MCP server, so that another agent or an editor can start runs",
-		Long: `Serve MCP on stdio, with the tools run, status, result, answer and cancel.
+		Long: `Serve MCP on stdio, with the tools run, status, result, answer, cancel, apply, rebase, land and pr.
 Runs go on in the background, and outlive the server.`,
 		Example: "  claude mcp add convene -- convene mcp",
 		Args:    cobra.NoArgs,

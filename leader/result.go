@@ -86,7 +86,7 @@ func moveResultBranch(repo *workspace.Repo, end *contracts.ExecutionEnd, from co
 	if from != "" {
 		err := repo.RewriteBranch(end.Branch, from, end.Commit)
 		if errors.Is(err, workspace.ErrBranchMoved) {
-			return &workspace.ObstacleError{Cause: "the branch " + end.Branch + " has moved meanwhile", Remedy: "try again"}
+			return &workspace.ObstacleError{Cause: end.Branch + " has moved meanwhile", Remedy: "try again"}
 		}
 		return err
 	}

@@ -106,6 +106,8 @@ func (d *delivery) filesLacking(change contracts.Diff, t target) ([]string, erro
 	}
 	head, _ := d.repo.Resolve("HEAD")
 	edited, err := d.repo.EditedFiles([]contracts.Commit{cmp.Or(head, t.commit)}, nil)
-	isSuperseded := func(file string) bool { return slices.Contains(adds.conflicts, file) && !slices.Contains(edited, file) }
+	isSuperseded := func(file string) bool {
+		return slices.Contains(adds.conflicts, file) && !slices.Contains(edited, file)
+	}
 	return slices.DeleteFunc(adds.changed, isSuperseded), err
 }

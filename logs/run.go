@@ -26,7 +26,7 @@ type Run struct {
 	ExecutionBegan time.Time
 	// End is nil until the latest execution ends. Delivered is the last end that set the branch.
 	End, Delivered *contracts.ExecutionEnd
-	// Rebase is the latest rebase, until it succeeds, and RebaseEnd how it stopped short. Meanwhile End stays as it was.
+	// Rebase is the latest rebase, until it succeeds, and RebaseEnd how it stopped short. Meanwhile End stands.
 	Rebase    *contracts.Rebase
 	RebaseEnd *contracts.ExecutionEnd
 	// PastResults are the ends that had a result, oldest first, and End among them if it has.

@@ -62,8 +62,9 @@ func integrator(spec contracts.RunSpec) contracts.AgentName {
 }
 
 func rebaseInstructions(rebase contracts.Rebase) string {
-	text := fmt.Sprintf("The task was finished, and its work has now been moved onto %s, which others have changed since "+
-		"(git log -p %s..%s). Repair only what the move broke, and keep what both sides meant.",
+	text := fmt.Sprintf("The task was finished, and its work has now been moved onto %s, "+
+		"which others have changed since (git log -p %s..%s). "+
+		"Repair only what the move broke, and keep what both sides meant.",
 		rebase.Name, rebase.Change.From.Short(), rebase.Onto.Short())
 	if len(rebase.Without) > 0 {
 		text += "\nThe user has left out the work of " + textutil.List(rebase.Without) + ". Do not write it again."
