@@ -41,7 +41,7 @@ func (a *app) answer(ctx context.Context, args []string, step contracts.StepID, 
 	request := leader.AnswerRequest{Step: step, Text: text, Flags: contracts.Flags{Config: a.configFile}}
 	answered, err := project.Answer(ctx, run, request)
 	if over, ok := errors.AsType[*leader.OverError](err); ok {
-		return a.reportOver(over)
+		return a.reportOver(project, over)
 	}
 	if err != nil {
 		return a.suggestWaitingRun(err)

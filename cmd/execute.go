@@ -18,8 +18,8 @@ func (a *app) execute(project *leader.Project, execution *leader.Execution, deta
 	}
 	run := a.runInForeground(execution)
 	defer a.publish(run)
-	applied, applyErr := project.ApplyIfRequested(run)
-	if err := a.printOutcome(run, applied); err != nil {
+	_, applyErr := project.ApplyIfRequested(run)
+	if err := a.printOutcome(project, run); err != nil {
 		return err
 	}
 	if applyErr != nil {
@@ -55,8 +55,8 @@ func (a *app) runInForeground(execution *leader.Execution) *logs.Run {
 }
 
 // printOutcome prints how a run ended, and returns its exit code.
-func (a *app) printOutcome(run *logs.Run, applied bool) error {
-	a.messages().Summary(run, a.hints(run), applied)
+func (a *app) printOutcome(project *leader.Project, run *logs.Run) error {
+	a.messages().Summary(run, a.hints(run), project.Standing(run))
 	if a.json {
 		if err := printJSON(a.stdout, run.Result()); err != nil {
 			return contracts.AsMachineError(err)

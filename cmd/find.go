@@ -39,16 +39,16 @@ func (a *app) readRun(name string) (*leader.Project, *logs.Run, error) {
 }
 
 // readAllRuns returns the project's runs, newest first, and reports those that are damaged.
-func (a *app) readAllRuns() ([]*logs.Run, error) {
+func (a *app) readAllRuns() (*leader.Project, []*logs.Run, error) {
 	project, err := a.findProject()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	runs, damaged, err := project.Runs()
 	for _, damage := range damaged {
 		a.stderr.Error(damage)
 	}
-	return runs, err
+	return project, runs, err
 }
 
 // readRunAndStep resolves the arguments [RUN] [STEP]. With allowFuture, STEP may be one that a live run has not begun.

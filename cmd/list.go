@@ -7,6 +7,7 @@ import (
 
 	"convene/contracts"
 	"convene/contracts/textutil"
+	"convene/leader"
 	"convene/logs"
 )
 
@@ -21,17 +22,18 @@ func (a *app) listCommand() *cobra.Command {
 }
 
 func (a *app) list() error {
-	runs, err := a.readAllRuns()
+	project, runs, err := a.readAllRuns()
 	if err != nil {
 		return err
 	}
+	standings := project.Standings(runs)
 	if !a.json {
-		a.stdout.Runs(runs)
+		a.stdout.Runs(runs, standings)
 		return nil
 	}
 	entries := []listEntry{}
-	for _, run := range runs {
-		entries = append(entries, newListEntry(run))
+	for i, run := range runs {
+		entries = append(entries, newListEntry(run, standings[i]))
 	}
 	return printJSON(a.stdout, entries)
 }
@@ -47,9 +49,12 @@ type listEntry struct {
 	Branch   string            `json:"branch"`
 	Verified bool              `json:"verified"`
 	Usage    contracts.Usage   `json:"usage"`
+
+	Deliveries []contracts.Delivery `json:"deliveries"`
+	leader.Standing
 }
 
-func newListEntry(run *logs.Run) listEntry {
+func newListEntry(run *logs.Run, standing leader.Standing) listEntry {
 	const maxTask = 200
 	result := run.Result()
 	return listEntry{
@@ -62,5 +67,8 @@ func newListEntry(run *logs.Run) listEntry {
 		Branch:   result.Branch,
 		Verified: result.Verified,
 		Usage:    result.Usage,
+
+		Deliveries: result.Deliveries,
+		Standing:   standing,
 	}
 }

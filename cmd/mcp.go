@@ -131,7 +131,7 @@ func detachForTool(execution *leader.Execution) ([]string, error) {
 	return resultTexts(run), nil
 }
 
-// resultTexts returns the block with which most tools' results begin: what `convene status --json` prints.
+// resultTexts returns the block with which most tools' results begin: the run's result.json.
 func resultTexts(run *logs.Run) []string { return []string{formatJSON(run.Result())} }
 
 type runRef struct {
@@ -158,7 +158,7 @@ func (a *app) mcpStatus(ctx context.Context, in statusInput) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	texts := resultTexts(run)
+	texts := []string{formatJSON(newStatusJSON(project, run))}
 	for _, question := range run.QuestionsForUser() {
 		texts = append(texts, fmt.Sprintf("The step %s asks: %s", question.Step, question.Question.Text))
 	}

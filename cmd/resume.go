@@ -44,7 +44,7 @@ func (a *app) resume(name string, flags contracts.Flags, detach bool) error {
 	}
 	execution, err := project.Resume(dir, flags)
 	if over, ok := errors.AsType[*leader.OverError](err); ok {
-		return a.reportOver(over)
+		return a.reportOver(project, over)
 	}
 	if err != nil {
 		return err
@@ -53,7 +53,7 @@ func (a *app) resume(name string, flags contracts.Flags, detach bool) error {
 }
 
 // reportOver prints the outcome of a run that cannot be resumed, and returns its exit code.
-func (a *app) reportOver(over *leader.OverError) error {
+func (a *app) reportOver(project *leader.Project, over *leader.OverError) error {
 	a.stderr.Print(over.Error() + ".")
-	return a.printOutcome(over.Run, false)
+	return a.printOutcome(project, over.Run)
 }

@@ -14,7 +14,7 @@ func (a *app) statsCommand() *cobra.Command {
   convene stats --json | jq -e '.recent.success_rate >= 0.8'`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			runs, err := a.readAllRuns()
+			_, runs, err := a.readAllRuns()
 			if err != nil {
 				return err
 			}

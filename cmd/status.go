@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"convene/leader"
 	"convene/logs"
 )
 
@@ -25,7 +26,7 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 func (a *app) status(ctx context.Context, name string, watch bool) error {
-	_, run, err := a.readRun(name)
+	project, run, err := a.readRun(name)
 	if err != nil {
 		return err
 	}
@@ -36,12 +37,22 @@ func (a *app) status(ctx context.Context, name string, watch bool) error {
 		}
 	}
 	if a.json {
-		return printJSON(a.stdout, run.Result())
+		return printJSON(a.stdout, newStatusJSON(project, run))
 	}
 	a.stdout.Header(run)
 	a.stdout.Tree(run)
-	a.stdout.Summary(run, a.hints(run), false)
+	a.stdout.Summary(run, a.hints(run), project.Standing(run))
 	return nil
+}
+
+// statusJSON is the output of status --json.
+type statusJSON struct {
+	logs.Result
+	leader.Standing
+}
+
+func newStatusJSON(project *leader.Project, run *logs.Run) statusJSON {
+	return statusJSON{Result: run.Result(), Standing: project.Standing(run)}
 }
 
 // watch shows a run's progress until it stops or the user quits, and returns its state by then.

@@ -16,6 +16,8 @@ func (r *Run) UpdateFiles(e contracts.Event) error {
 	case contracts.EndEvent:
 		r.pruneInbox(e)
 		return r.WriteResult()
+	case contracts.DeliveryEvent:
+		return r.WriteResult()
 	case contracts.NoteEvent:
 		if err := r.updateContractPage(e); err != nil {
 			return err

@@ -29,6 +29,7 @@ type Result struct {
 	Findings    []contracts.Finding  `json:"findings"`
 	Usage       contracts.Usage      `json:"usage"`
 	Steps       []StepResult         `json:"steps"`
+	Deliveries  []contracts.Delivery `json:"deliveries"`
 }
 
 // StepResult is one call.
@@ -59,6 +60,7 @@ func (r *Run) Result() Result {
 		Findings:    []contracts.Finding{},
 		Usage:       r.Usage,
 		Steps:       r.stepResults(),
+		Deliveries:  append([]contracts.Delivery{}, r.Deliveries...),
 	}
 	end := r.End
 	if end == nil {
@@ -111,6 +113,16 @@ func (r *Run) RequireResult() error {
 		return fmt.Errorf("%s has no result yet: it is running. Wait for it with convene status --watch", r.Spec.Run)
 	}
 	return fmt.Errorf("%s has no result yet: it is %s. convene status shows how to go on", r.Spec.Run, r.Outcome())
+}
+
+// LastPush returns the latest delivery to the forge, or nil.
+func (r *Run) LastPush() *contracts.Delivery {
+	for _, delivery := range slices.Backward(r.Deliveries) {
+		if delivery.Kind != contracts.Landed {
+			return &delivery
+		}
+	}
+	return nil
 }
 
 // WriteResult writes result.json.

@@ -10,6 +10,7 @@ import (
 
 	"convene/contracts"
 	"convene/contracts/textutil"
+	"convene/leader"
 	"convene/logs"
 )
 
@@ -40,7 +41,7 @@ func (c checkedRun) build() *logs.Run {
 }
 
 func (c checkedRun) summary(t *testing.T) string {
-	return captureScreen(t, func(s *Screen) { s.Summary(c.build(), Hints{}, false) })
+	return captureScreen(t, func(s *Screen) { s.Summary(c.build(), Hints{}, leader.Standing{}) })
 }
 
 func captureScreen(t *testing.T, show func(*Screen)) string {

@@ -6,16 +6,18 @@ import (
 
 	"convene/contracts"
 	"convene/contracts/textutil"
+	"convene/leader"
 	"convene/logs"
+	"convene/worker/workspace"
 )
 
-// Summary prints a run's outcome, and what to do next. applied says that its result is in the user's files already.
-func (s *Screen) Summary(run *logs.Run, hints Hints, applied bool) {
+// Summary prints a run's outcome, and what to do next.
+func (s *Screen) Summary(run *logs.Run, hints Hints, standing leader.Standing) {
 	switch run.Outcome() {
 	case contracts.Done:
-		s.printDone(run, hints, applied)
+		s.printDone(run, hints, standing)
 	case contracts.Failed:
-		s.printFailed(run, hints)
+		s.printFailed(run, hints, standing)
 	case contracts.Paused:
 		s.printPaused(run, hints)
 	case contracts.Running:
@@ -33,7 +35,7 @@ func (s *Screen) Summary(run *logs.Run, hints Hints, applied bool) {
 	}
 }
 
-func (s *Screen) printDone(run *logs.Run, hints Hints, applied bool) {
+func (s *Screen) printDone(run *logs.Run, hints Hints, standing leader.Standing) {
 	end := run.End
 	hasChange := end.Change.Files > 0
 	answerIsResult := !hasChange || end.Commit == run.Spec.Base
@@ -44,16 +46,15 @@ func (s *Screen) printDone(run *logs.Run, hints Hints, applied bool) {
 	s.writeLine(s.good.Render("Done") + " in " + timeAndCost(run) + ": " + describeDelivery(end))
 	s.printChecks(run.Result().Checks)
 	s.printWhyUnverified("", run.WhyUnverified())
-	switch {
-	case applied:
-		s.Print("Applied to your files, as uncommitted edits.")
-	case hasChange:
-		s.warnOfUncommittedBase(run)
-		s.Next(hints.Command(run, "diff"), hints.Command(run, "apply"), hints.Command(run, "logs"))
+	s.printStanding(run, standing)
+	isTaken := standing.LandedOn != "" || standing.Applied == workspace.WhollyApplied
+	if hasChange && !isTaken {
+		s.warnOfUncommittedBase(run, standing)
+		s.Next(waysToDeliver(run, hints, standing)...)
 	}
 }
 
-func (s *Screen) printFailed(run *logs.Run, hints Hints) {
+func (s *Screen) printFailed(run *logs.Run, hints Hints, standing leader.Standing) {
 	end := run.End
 	s.printNotesAndFindings(run)
 	s.writeLine(fmt.Sprintf("%s (%s) in %s: %s",
@@ -64,6 +65,7 @@ func (s *Screen) printFailed(run *logs.Run, hints Hints) {
 		s.printFailuresOnBase(run, hints)
 	}
 	s.printLogPath(run, hints)
+	s.printStanding(run, standing)
 
 	var next []string
 	if end.Resumable() {
@@ -71,7 +73,7 @@ func (s *Screen) printFailed(run *logs.Run, hints Hints) {
 	}
 	switch against := run.Spec.Against; {
 	case end.Change.Files > 0:
-		s.warnOfUncommittedBase(run)
+		s.warnOfUncommittedBase(run, standing)
 		next = append(next, hints.Command(run, "diff"), hints.CommandWithRunID(run, "run --continue", `"TASK"`))
 	case against != "" && end.Reason == contracts.ReviewBlocked:
 		next = append(next, hints.commandLine("run -f builder-reviewer --against", against.Short())+" to fix them")
@@ -179,11 +181,16 @@ func (s *Screen) printLogPath(run *logs.Run, hints Hints) {
 	}
 }
 
-func (s *Screen) warnOfUncommittedBase(run *logs.Run) {
-	if run.HasUncommittedBase() && run.End.Branch != "" {
-		s.Print("The branch begins with a commit of your uncommitted changes. " +
-			"diff and apply leave that out, so use apply, and not git merge.")
+func (s *Screen) warnOfUncommittedBase(run *logs.Run, standing leader.Standing) {
+	if !run.HasUncommittedBase() || run.End.Branch == "" || standing.LandedOn != "" {
+		return
 	}
+	verbs := "apply"
+	if standing.CanLand {
+		verbs = "land or apply"
+	}
+	s.Print("The branch begins with a commit of your uncommitted changes. " +
+		"To leave that out, use " + verbs + ", and not git merge.")
 }
 
 func timeAndCost(run *logs.Run) string {

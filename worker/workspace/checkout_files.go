@@ -21,7 +21,8 @@ type localFiles struct {
 
 func (c checkout) readLocalFiles() (localFiles, error) {
 	local := localFiles{checkout: c}
-	records, err := c.list("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty")
+	records, err := c.list("status", "--porcelain", "-z", "--no-renames",
+		"--untracked-files=no", "--ignore-submodules=dirty")
 	if err != nil {
 		return local, err
 	}
@@ -45,7 +46,8 @@ func (c checkout) readLocalFiles() (localFiles, error) {
 		}
 	}
 	if len(unmerged) > 0 {
-		return local, obstacle("resolve them, and run `git add`", "%s has conflicts in %s", c.dir, textutil.List(unmerged))
+		return local, obstacle("resolve them, and run `git add`",
+			"%s has conflicts in %s", c.dir, textutil.List(unmerged))
 	}
 	return local, nil
 }
@@ -119,7 +121,8 @@ func (c checkout) refuse(branch string, files []string) error {
 	if len(files) == 0 {
 		return nil
 	}
-	return obstacle("commit them, stash them or move them away. If `convene apply` made them, run `convene apply --undo`",
+	const remedy = "commit them, stash them or move them away. If an apply made them, run `convene apply --undo`"
+	return obstacle(remedy,
 		"moving %s would overwrite your uncommitted changes in %s (%s)", branch, c.dir, textutil.List(files))
 }
 

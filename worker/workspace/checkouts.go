@@ -34,7 +34,8 @@ func (r *Repo) checkouts() []checkout {
 		}
 		all = append(all, checkout{git: newGit(root).withEnv("GIT_DIR=" + gitDir).withWorkTree(root), gitDir: gitDir})
 	}
-	if bare, _ := r.gitAt(r.commonDir).run("config", "--type=bool", "core.bare"); bare != "true" || r.gitDir == r.commonDir {
+	bare, _ := r.gitAt(r.commonDir).run("config", "--type=bool", "core.bare")
+	if bare != "true" {
 		root, _ := r.gitAt(r.commonDir).run("config", "core.worktree")
 		add(r.commonDir, joinUnlessAbsolute(r.commonDir, cmp.Or(root, "..")))
 	}
@@ -75,7 +76,7 @@ func (r *Repo) findCheckout(branch string) (*checkout, error) {
 			continue
 		}
 		if project, err := Find(c.dir); err != nil || RealPath(project.gitDir) != RealPath(c.gitDir) {
-			return nil, obstacle("run `git worktree repair` in it if it has moved, or `git worktree prune` if it is gone",
+			return nil, obstacle("if it has moved, run `git worktree repair` there, or else `git worktree prune`",
 				"%s is checked out in the worktree %s, which is missing", branch, c.dir)
 		}
 		if op := cmp.Or(returnsToBranch, c.currentOperation()); op != "" {

@@ -30,7 +30,8 @@ func (r *Repo) LockDeliveries(waiting func()) (release func(), err error) {
 	}
 	if err != nil {
 		_ = dir.Close()
-		return nil, fmt.Errorf("cannot lock %s: %w: keep the repository on a file system with working locks", r.commonDir, err)
+		const remedy = "keep the repository on a file system with working locks"
+		return nil, fmt.Errorf("cannot lock %s: %w: %s", r.commonDir, err, remedy)
 	}
 	r.deliveryLock.Store(dir)
 	return func() {

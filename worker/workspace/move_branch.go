@@ -35,7 +35,8 @@ func (r *Repo) FastForward(branch string, from, to contracts.Commit) error {
 
 // RewriteBranch is like FastForward, for a commit that need not descend from the branch's.
 func (r *Repo) RewriteBranch(branch string, from, to contracts.Commit) error {
-	return r.moveBranch(branchMove{branch: branch, from: from, to: to, reason: "convene", command: resetCommand(branch, to)})
+	reset := resetCommand(branch, to)
+	return r.moveBranch(branchMove{branch: branch, from: from, to: to, reason: "convene", command: reset})
 }
 
 // resetCommand does what `git reset --keep` does, but spares ignored files and what is staged.
@@ -198,10 +199,11 @@ func describeFailedMove(before localFiles, files []string, err error) error {
 	isUntouched := readErr == nil && slices.Equal(before.deleted, after.deleted) &&
 		slices.Equal(before.inTheWay(files), after.inTheWay(files))
 	if isUntouched && !isTimeout(err) {
-		return obstacle("fix that, and try again", "%s cannot be updated (%s)", before.dir, strings.Join(strings.Fields(err.Error()), " "))
+		said := strings.Join(strings.Fields(err.Error()), " ")
+		return obstacle("fix that, and try again", "%s cannot be updated (%s)", before.dir, said)
 	}
 	return &contracts.RemediedError{
-		Err:    fmt.Errorf("git stopped half way through the files of %s, and the branch has not moved: %w", before.dir, err),
-		Remedy: "Fix that, and run the same command again to finish",
+		Err:    fmt.Errorf("git stopped half way through the files of %s: %w", before.dir, err),
+		Remedy: "The branch has not moved. Fix that, and run the same command again to finish",
 	}
 }

@@ -74,7 +74,7 @@ func (f *moveFixture) wantLanded(status string) {
 func TestFastForwardKeepsTheUsersOtherChanges(t *testing.T) {
 	for name, c := range map[string]struct{ script, status string }{
 		"clean":            {},
-		"other changes":    {"echo mine >other; echo mine >staged; git add staged; echo mine >mine", " M other\nA  staged\n?? mine"},
+		"other changes":    {"echo mine | tee other staged mine; git add staged", " M other\nA  staged\n?? mine"},
 		"deleted file":     {"rm edited", ""},
 		"touched file":     {"touch -t 200001010000 edited", ""},
 		"shared folder":    {"mkdir folder; echo mine >folder/mine", "?? folder/mine"},
@@ -92,7 +92,8 @@ func TestFastForwardKeepsTheUsersOtherChanges(t *testing.T) {
 		"settings": {`git config branch.main.mergeOptions '--squash --no-commit -s ours'; git config merge.ff false
 			git config pull.twohead ours; git config merge.verifySignatures true; git config merge.autoStash true`, ""},
 		"hooks": {`mkdir -p .git/hooks; for hook in post-merge post-checkout reference-transaction post-index-change; do
-			printf '#!/bin/sh\n[ -z "$GIT_REFLOG_ACTION" ] || touch hooked' >.git/hooks/$hook; chmod +x .git/hooks/$hook; done`, ""},
+			printf '#!/bin/sh\n[ -z "$GIT_REFLOG_ACTION" ] || touch hooked' >.git/hooks/$hook; done
+			chmod +x .git/hooks/*`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newMoveFixture(t, c.script)
@@ -123,7 +124,7 @@ func TestMovesRefuseAndChangeNothing(t *testing.T) {
 		"rebase":                {sideBranch + "git rebase side || true", "git rebase --abort"},
 		"rebase --apply":        {sideBranch + "git rebase --apply side || true", "git rebase --abort"},
 		"rebase --update-refs": {
-			sideBranch + "git checkout -qb top; git commit -q --allow-empty -m top; git rebase --update-refs side || true",
+			sideBranch + "git checkout -qb top; git rm -q tool; commit; git rebase --update-refs side || true",
 			"git rebase --abort",
 		},
 		"am":          {sideBranch + "git format-patch -1 --stdout side~ | git am || true", "git am --abort"},
@@ -176,7 +177,7 @@ func TestRefusalByGitUnstagesWhatWasApplied(t *testing.T) {
 }
 
 func TestFastForwardOfABranchThatHasMoved(t *testing.T) {
-	for _, move := range []string{"git commit -q --allow-empty -m later", "git checkout -q --detach; git branch -qD main"} {
+	for _, move := range []string{"git commit -q --allow-empty -m later", "git branch -m renamed"} {
 		f := newMoveFixture(t, "")
 		f.sh(move)
 		before := f.state()
@@ -201,7 +202,7 @@ func TestFastForwardUpdatesAnotherWorktree(t *testing.T) {
 }
 
 func TestFastForwardOfAnUnbornBranch(t *testing.T) {
-	f := newMoveFixture(t, "git checkout -q --detach; git branch -qD main; git switch -q --orphan main; echo mine >added.log")
+	f := newMoveFixture(t, "git branch -m old; git switch -q --orphan main; echo mine >added.log")
 	wantObstacle(t, f.land(), "(added.log)")
 	f.sh("rm added.log; echo new >added")
 	must(t, f.land())
@@ -215,7 +216,7 @@ func TestMoveIgnoresTheMergeOptionsOfAnyBranchName(t *testing.T) {
 }
 
 func TestRewriteBranch(t *testing.T) {
-	f := newMoveFixture(t, "git commit -q --allow-empty -m diverge; echo mine >other; echo mine >staged; git add staged")
+	f := newMoveFixture(t, "git commit -q --allow-empty -m diverge; echo mine | tee other staged; git add staged")
 	wantErrorText(t, f.land(), "does not descend")
 	must(t, f.repo.RewriteBranch("main", f.from, f.to))
 	f.wantLanded(" M other\nA  staged")

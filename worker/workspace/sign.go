@@ -51,7 +51,9 @@ func (r *Repo) signsCommits() (bool, error) {
 var authorHeader = regexp.MustCompile(`^(.*?) ?<(.*)> (.*)$`)
 
 // signedCopy has the user's git commit the same tree and message, by the same author, on the signed parents.
-func (r *Repo) signedCopy(headers, message string, signed map[contracts.Commit]contracts.Commit) (contracts.Commit, error) {
+func (r *Repo) signedCopy(
+	headers, message string, signed map[contracts.Commit]contracts.Commit,
+) (contracts.Commit, error) {
 	dir, err := os.MkdirTemp(r.dir, "sign-")
 	if err != nil {
 		return "", err

@@ -59,7 +59,7 @@ func TestSign(t *testing.T) {
 			head := contracts.Commit(shell(t, dir, "git rev-parse HEAD"))
 			wantSame(t, "the commits", shell(t, dir, "git reset -q "+string(signed[head])+"; "+describe), before)
 			wantSame(t, "the signatures", shell(t, dir, "git log --first-parent --format=%G? base.."), "G\nG\nG\nG")
-			wantSame(t, "the merged commit", shell(t, dir, "git rev-parse HEAD~^2"), shell(t, dir, "git rev-parse side"))
+			wantSame(t, "what is merged", shell(t, dir, "git rev-parse HEAD~^2"), shell(t, dir, "git rev-parse side"))
 
 			signed, err = signHead(t, dir)
 			if err != nil || len(signed) != 0 {

@@ -1,0 +1,98 @@
+package leader
+
+import (
+	"fmt"
+	"strings"
+
+	"convene/contracts"
+	"convene/logs"
+	"convene/worker/workspace"
+)
+
+// Standing is how a run's result stands to the user's branches and files now, which no journal can say.
+type Standing struct {
+	// StartBranch is the branch that the run started from, if there was one.
+	StartBranch string `json:"start_branch"`
+	// Behind counts the commits of that branch which the result lacks. It is 0 for a result that has landed.
+	Behind int `json:"behind"`
+	// LandedOn is the branch that has the result, if any has.
+	LandedOn string                 `json:"landed_on"`
+	Applied  workspace.AppliedState `json:"applied"`
+
+	// CanLand and CanPush say whether `land` and `pr` would know where to take the result.
+	CanLand bool `json:"-"`
+	CanPush bool `json:"-"`
+}
+
+// Standing returns the standing of one run.
+func (p *Project) Standing(run *logs.Run) Standing { return p.Standings([]*logs.Run{run})[0] }
+
+// Standings returns the standing of each run. It starts a few git commands in all, however many runs there are.
+// If git fails, that is a warning, and the standings say what is known without it.
+func (p *Project) Standings(runs []*logs.Run) []Standing {
+	var pairs []workspace.CommitOnBranch
+	for _, run := range runs {
+		pairs = append(pairs, placesToLook(run)...)
+	}
+	distances, err := p.checkout.Distances(pairs)
+	if err != nil {
+		p.options.Warn(fmt.Errorf("cannot compare results with your branches: %w", err))
+	}
+	hasOrigin := len(distances) > 0 && p.checkout.HasRemote("origin")
+
+	var standings []Standing
+	for _, run := range runs {
+		standings = append(standings, p.standing(run, distances, hasOrigin))
+	}
+	return standings
+}
+
+func (p *Project) standing(run *logs.Run, distances workspace.Distances, hasOrigin bool) Standing {
+	standing := Standing{StartBranch: shortBranchName(run.Spec.StartRef)}
+	for _, place := range placesToLook(run) {
+		if distance, found := distances[place]; found && distance.Ahead == 0 {
+			standing.LandedOn = shortBranchName(place.Ref)
+		}
+	}
+	if !hasChange(run) {
+		return standing
+	}
+	standing.Applied = p.checkout.AppliedState(run.End.Commit)
+	fromStart, found := distances[workspace.CommitOnBranch{Commit: run.End.Commit, Ref: run.Spec.StartRef}]
+	if found && standing.LandedOn == "" {
+		standing.Behind = fromStart.Behind
+		standing.CanLand = run.Outcome() == contracts.Done
+		standing.CanPush = standing.CanLand && hasOrigin
+	}
+	return standing
+}
+
+const localBranches = "refs/heads/"
+
+func shortBranchName(ref string) string {
+	if name, isLocal := strings.CutPrefix(ref, localBranches); isLocal {
+		return name
+	}
+	return strings.TrimPrefix(ref, "refs/remotes/")
+}
+
+func hasChange(run *logs.Run) bool { return run.End != nil && run.End.Change.Files > 0 }
+
+// placesToLook pairs a run's result with each branch that may have it: those
+// that `land` has moved, and last the one that the run started from.
+func placesToLook(run *logs.Run) []workspace.CommitOnBranch {
+	if run.End == nil || run.End.Commit == "" {
+		return nil
+	}
+	var places []workspace.CommitOnBranch
+	for _, delivery := range run.Deliveries {
+		if delivery.Kind == contracts.Landed {
+			ref := localBranches + delivery.Onto
+			places = append(places, workspace.CommitOnBranch{Commit: run.End.Commit, Ref: ref})
+		}
+	}
+	if hasChange(run) && run.Spec.StartRef != "" {
+		places = append(places, workspace.CommitOnBranch{Commit: run.End.Commit, Ref: run.Spec.StartRef})
+	}
+	return places
+}
