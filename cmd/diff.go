@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"convene/contracts"
+	"convene/leader"
 	"convene/logs"
 	"convene/worker/workspace"
 )
@@ -26,7 +27,7 @@ func (a *app) diff(name string) error {
 	if err != nil {
 		return err
 	}
-	commit, note, err := commitToShow(run)
+	commit, note, err := commitToShow(project, run)
 	if err != nil {
 		return err
 	}
@@ -55,7 +56,7 @@ func (a *app) diff(name string) error {
 
 // commitToShow returns a run's result or, while a person must decide whether it goes on, its work so far.
 // The note, if there is one, tells the user what they are looking at.
-func commitToShow(run *logs.Run) (commit contracts.Commit, note string, err error) {
+func commitToShow(project *leader.Project, run *logs.Run) (commit contracts.Commit, note string, err error) {
 	id := run.Spec.Run
 	if end := run.End; end != nil && end.PendingCommit != "" {
 		note = fmt.Sprintf("%s is %s. This is the work that %s has before it, without any that is not merged yet.",
@@ -66,13 +67,11 @@ func commitToShow(run *logs.Run) (commit contracts.Commit, note string, err erro
 		note = fmt.Sprintf("%s has no result yet. This is the work that %s asks about.", id, waiting[0].Step)
 		return waiting[0].Question.Commit, note, nil
 	}
-	if err := run.RequireResult(); err != nil {
-		return "", "", err
-	}
-	if run.End.Commit == run.DiffBase() {
+	commit, err = project.ResultCommit(run)
+	if commit == run.DiffBase() {
 		note = fmt.Sprintf("%s changed nothing.", id)
 	}
-	return run.End.Commit, note, nil
+	return commit, note, err
 }
 
 // changeJSON is what diff and apply print with --json.

@@ -42,6 +42,10 @@ func (a *app) newMCPServer() *mcp.Server {
 	addCommandTool(server, "answer", a.mcpAnswer,
 		"Answer a run that is waiting, which then goes on in the background.")
 	addCommandTool(server, "cancel", a.mcpCancel, "Stop a run, with its work saved.")
+	addCommandTool(server, "rebase", a.mcpRebase,
+		"Move a finished run's commits onto a branch as it is now, and check them there. It may take minutes.")
+	addCommandTool(server, "land", a.mcpLand,
+		"Put a finished run's commits on the user's branch, rebased and checked. Use it only if the user wants that.")
 	return server
 }
 

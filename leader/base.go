@@ -64,7 +64,7 @@ func startFromParent(repo *workspace.Repo, name string, copies []string, spec *c
 	if err := parent.RequireResult(); err != nil {
 		return err
 	}
-	spec.Base = parent.End.Commit
+	spec.Base = resultCommit(repo, parent)
 	spec.StartRef = parent.Spec.StartRef
 	spec.Uncommitted = parent.HasUncommittedBase()
 	spec.LeftOut = slices.DeleteFunc(parent.Spec.LeftOut, func(file contracts.LeftOut) bool {

@@ -151,12 +151,3 @@ func (d *delivery) sign() error {
 	}
 	return contracts.AsMachineError(d.recorder.record(contracts.Event{End: &end}))
 }
-
-// branchTip returns the commit that a run's branch is at now, or "" if it has none.
-func branchTip(repo *workspace.Repo, run *logs.Run) contracts.Commit {
-	if run.End.Branch == "" {
-		return ""
-	}
-	tip, _ := repo.Resolve("refs/heads/" + run.End.Branch)
-	return tip
-}

@@ -20,6 +20,19 @@ func (p *Project) Patch(run *logs.Run, commit contracts.Commit) (string, error) 
 	return patch, contracts.AsMachineError(err)
 }
 
+// ResultCommit returns a run's result, with any commits that the user has added to its branch.
+func (p *Project) ResultCommit(run *logs.Run) (contracts.Commit, error) {
+	if err := run.RequireResult(); err != nil {
+		return "", err
+	}
+	repo, err := openRepo(p.checkout)
+	if err != nil {
+		return "", err
+	}
+	defer repo.Close()
+	return resultCommit(repo, run), nil
+}
+
 // ResultPatch is Patch for the run's result. It returns "" for a run that has none.
 func (p *Project) ResultPatch(run *logs.Run) (string, error) {
 	if run.End == nil || run.End.Commit == "" {

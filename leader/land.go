@@ -51,18 +51,18 @@ func (p *Project) Land(dir logs.Dir, request DeliverRequest) (Landed, error) {
 
 // branchToLandOn returns the name of a local branch. For a run that started from a remote's, that has the same name.
 func (d *delivery) branchToLandOn() (string, error) {
-	branch := strings.TrimPrefix(d.request.Onto, "refs/heads/")
+	branch := strings.TrimPrefix(d.request.Onto, localBranches)
 	if branch == "" {
 		ref, err := d.startRef()
 		if err != nil {
 			return "", err
 		}
-		branch = shortRef(ref)
+		branch = shortBranchName(ref)
 		if strings.HasPrefix(ref, "refs/remotes/") {
 			_, branch, _ = strings.Cut(branch, "/")
 		}
 	}
-	if ref := "refs/heads/" + branch; d.repo.BranchRef(ref) != ref {
+	if ref := localBranches + branch; d.repo.BranchRef(ref) != ref {
 		return "", fmt.Errorf("there is no local branch %q with a commit: name another with --onto", branch)
 	}
 	if branch == d.run().End.Branch {
@@ -73,7 +73,7 @@ func (d *delivery) branchToLandOn() (string, error) {
 
 // landOnce lands on the branch as it is now, unless it has the change already.
 func (d *delivery) landOnce(branch string) (already bool, err error) {
-	onto, found := d.repo.Resolve("refs/heads/" + branch)
+	onto, found := d.repo.Resolve(localBranches + branch)
 	if !found {
 		return false, undelivered("the branch %s is gone", branch)
 	}

@@ -39,15 +39,15 @@ func (p *Project) Rebase(dir logs.Dir, request DeliverRequest) (Rebased, error) 
 	}
 	onto, found := d.repo.Resolve(name)
 	if !found {
-		return Rebased{}, fmt.Errorf("there is no branch or commit %q here: name another with --onto", shortRef(name))
+		return Rebased{}, fmt.Errorf("there is no branch or commit %q here: name another with --onto", shortBranchName(name))
 	}
 	before := d.run().LastSeq
-	err = d.moveOnto(target{name: shortRef(name), commit: onto})
+	err = d.moveOnto(target{name: shortBranchName(name), commit: onto})
 	isNeedless := errors.Is(err, errNothingToAdd)
 	if err != nil && !isNeedless {
 		return Rebased{}, err
 	}
-	return Rebased{Run: d.run(), Onto: shortRef(name), Moved: d.run().LastSeq > before, Needless: isNeedless}, nil
+	return Rebased{Run: d.run(), Onto: shortBranchName(name), Moved: d.run().LastSeq > before, Needless: isNeedless}, nil
 }
 
 // startRef returns the branch that the run started from.
@@ -57,10 +57,6 @@ func (d *delivery) startRef() (string, error) {
 		return "", fmt.Errorf("%s has no record of a branch that it started from: name one with --onto", spec.Run)
 	}
 	return spec.StartRef, nil
-}
-
-func shortRef(ref string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(ref, "refs/heads/"), "refs/remotes/")
 }
 
 // RebaseError means that a rebase stopped short, as Run.RebaseEnd says. The run keeps its result.

@@ -171,3 +171,21 @@ func planSubject(run *logs.Run) string {
 	}
 	return textutil.Truncate(textutil.Sanitize(textutil.FirstLine(summary)), maxSubjectSize)
 }
+
+// branchTip returns the commit that a run's branch is at now, or "" if it has none.
+func branchTip(repo *workspace.Repo, run *logs.Run) contracts.Commit {
+	if run.End.Branch == "" {
+		return ""
+	}
+	tip, _ := repo.Resolve(localBranches + run.End.Branch)
+	return tip
+}
+
+// resultCommit returns a run's result, with any commits that the user has added to its branch.
+func resultCommit(repo *workspace.Repo, run *logs.Run) contracts.Commit {
+	tip := branchTip(repo, run)
+	if tip == "" || tip == run.End.Commit || !repo.IsAncestor(run.End.Commit, tip) {
+		return run.End.Commit
+	}
+	return tip
+}

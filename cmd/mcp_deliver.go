@@ -1,0 +1,61 @@
+package cmd
+
+import (
+	"context"
+
+	"convene/contracts"
+	"convene/leader"
+	"convene/logs"
+)
+
+type ontoInput struct {
+	runRef
+	Onto string `json:"onto,omitempty" jsonschema:"a branch; the one that the run started from if left out"`
+}
+
+// beginDelivery returns what a tool needs to deliver a run. A rebase is part of the tool's call, and stops with it.
+func (a *app) beginDelivery(
+	ctx context.Context, in ontoInput,
+) (*leader.Project, logs.Dir, leader.DeliverRequest, error) {
+	request := leader.DeliverRequest{
+		Onto:  in.Onto,
+		Flags: contracts.Flags{Config: a.configFile},
+		Run:   func(execution *leader.Execution) { execution.Run(ctx, false) },
+	}
+	project, err := a.findProject()
+	if err != nil {
+		return nil, "", request, err
+	}
+	dir, err := project.FindRun(in.Run)
+	return project, dir, request, err
+}
+
+func (a *app) mcpRebase(ctx context.Context, in ontoInput) ([]string, error) {
+	project, dir, request, err := a.beginDelivery(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	rebased, err := project.Rebase(dir, request)
+	if err != nil {
+		return nil, err
+	}
+	return append(resultTexts(rebased.Run), describeRebased(rebased)), nil
+}
+
+type landInput struct {
+	ontoInput
+	Without []contracts.StepID `json:"without,omitempty" jsonschema:"steps whose commits to leave out"`
+}
+
+func (a *app) mcpLand(ctx context.Context, in landInput) ([]string, error) {
+	project, dir, request, err := a.beginDelivery(ctx, in.ontoInput)
+	if err != nil {
+		return nil, err
+	}
+	request.Without = in.Without
+	landed, err := project.Land(dir, request)
+	if err != nil {
+		return nil, err
+	}
+	return append(resultTexts(landed.Run), describeLanded(landed)), nil
+}
