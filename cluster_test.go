@@ -19,8 +19,9 @@ import (
 // conformanceScripts are the scripts of TestScripts that must also pass on Temporal. They need nothing from the
 // machine that starts the run.
 var conformanceScripts = strings.Fields(`
-	acceptance approve chain chain_drift checks decision forbidden ignored_files integrate ladder leader_worker
-	no_change originals parallel plan_pause plan_refused question rate_limit read_only review takeover task_names`)
+	acceptance agent_merge approve chain chain_drift checks decision forbidden ignored_files integrate ladder
+	leader_worker no_change originals parallel plan_pause plan_refused question rate_limit read_only review takeover
+	task_names`)
 
 // TestConformance runs conformanceScripts on a cluster of one machine, each in a namespace of its own.
 func TestConformance(t *testing.T) {

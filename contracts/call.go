@@ -96,6 +96,8 @@ type Reply struct {
 	Change Change `json:"change,omitzero"`
 	// Owner is the call's, if that is not its own step.
 	Owner StepID `json:"owner,omitempty"`
+	// Merged are the user's commits that the agent merged. They are the last parents of Commit.
+	Merged []Commit `json:"merged,omitempty"`
 	// Ignored, if set, holds only the new files that an ignore rule kept out of Commit, short of builds and caches.
 	Ignored Commit `json:"ignored,omitempty"`
 	// NotKept names the like that Ignored lacks, since they are too large or look secret.

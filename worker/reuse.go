@@ -80,6 +80,7 @@ func (w *Worker) Reuse(request LaunchRequest, earlier []contracts.Reply) (_ cont
 		Agent:           old.Agent,
 		Commit:          call.Input,
 		Change:          old.Change,
+		Merged:          old.Merged,
 		Ignored:         old.Ignored,
 		NotKept:         old.NotKept,
 		NoLongerTracked: old.NoLongerTracked,
@@ -92,12 +93,10 @@ func (w *Worker) Reuse(request LaunchRequest, earlier []contracts.Reply) (_ cont
 			return contracts.Reply{}, false, nil // git has collected it
 		}
 	}
-	if old.Change.Files == 0 {
+	if old.Change.Files == 0 && len(old.Merged) == 0 {
 		return reply, true, nil
 	}
-	// With nothing to revert, this puts the old commit's files on the call's input.
-	message := commitMessage(request, LaunchResult{Reply: reply})
-	reply.Commit, err = w.Repo.Revert(old.Commit, nil, message, call.Input)
+	reply.Commit, err = w.Repo.Recommit(old.Commit, append([]contracts.Commit{call.Input}, old.Merged...)...)
 	if err != nil {
 		return contracts.Reply{}, false, nil // git has collected the old commit
 	}

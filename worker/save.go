@@ -28,6 +28,11 @@ func (a *attempt) save(result *LaunchResult) error {
 	if err != nil {
 		return err
 	}
+	isForbidden := func(delta workspace.Delta) bool { return a.whyForbidden(delta) != "" }
+	snapshot, err = a.ws.WithMerge(snapshot, a.call.Input, isForbidden)
+	if err != nil {
+		return err
+	}
 	reply.Ignored, err = a.ws.KeepIgnored(snapshot, a.ref)
 	if err != nil {
 		return err
@@ -39,28 +44,37 @@ func (a *attempt) save(result *LaunchResult) error {
 	if !result.Suspended {
 		const undone = "these changes are not allowed, and were undone"
 		failForFiles(reply, contracts.ForbiddenChange, undone, changes.reasons)
-		failForFiles(reply, contracts.ConflictMarkers, "these files still hold conflict markers", a.unresolvedFiles())
+		unresolved := a.unresolvedFiles(snapshot.Merge)
+		failForFiles(reply, contracts.ConflictMarkers, "these files still hold conflict markers", unresolved)
+		for _, refusal := range a.maskAll(snapshot.Merge.Refusals) {
+			reply.Notices = append(reply.Notices, fmt.Sprintf("%s: %s", a.call.Step, refusal))
+		}
 	}
 
 	// A merge needs its commit even if no file changed.
-	isMerge := a.call.Parents != nil
+	isMerge := a.call.Parents != nil || len(snapshot.Merge.Commits) > 0
 	if len(snapshot.Deltas) == 0 && !isMerge {
 		return nil
 	}
-	parents := []contracts.Commit{a.call.Input}
-	if isMerge {
-		parents = a.call.Parents
-	}
-	saved, err := a.ws.Commit(snapshot, a.ref, commitMessage(a.request, *result), parents...)
+	saved, err := a.ws.Commit(snapshot, a.ref, commitMessage(a.request, *result), a.parents()...)
 	if err != nil {
 		return err
 	}
 	if len(changes.allowed) == 0 && !isMerge {
 		return nil // the forbidden changes stay under the ref, and the reply keeps the input
 	}
+	reply.Merged = snapshot.Merge.Commits
 	reply.Change = changes.allowed.Change()
 	reply.Commit, err = a.undo(saved, changes.forbidden)
 	return err
+}
+
+// parents returns those that the call gives its commit.
+func (a *attempt) parents() []contracts.Commit {
+	if a.call.Parents != nil {
+		return a.call.Parents
+	}
+	return []contracts.Commit{a.call.Input}
 }
 
 func (a *attempt) maskAll(files []string) []string {
@@ -99,12 +113,18 @@ func (a *attempt) classifyChanges(snapshot workspace.Snapshot) classifiedChanges
 	for _, file := range snapshot.InSubmodules {
 		changes.reasons = append(changes.reasons, file+" (in a submodule)")
 	}
+	// What a merge brings is the user's own change, and so is what an agent's edit to that file is undone to.
+	incoming := map[string]string{}
+	for _, delta := range snapshot.Merge.Incoming {
+		incoming[delta.Path] = delta.New
+	}
 	for _, delta := range snapshot.Deltas {
 		reason := a.whyForbidden(delta)
-		if reason == "" {
+		if reason == "" || delta.New == incoming[delta.Path] {
 			changes.allowed = append(changes.allowed, delta)
 			continue
 		}
+		delta.Old = cmp.Or(incoming[delta.Path], delta.Old)
 		changes.forbidden = append(changes.forbidden, delta)
 		changes.reasons = append(changes.reasons, fmt.Sprintf("%s (%s)", delta.Path, reason))
 	}
@@ -136,12 +156,13 @@ func failForFiles(reply *contracts.Reply, kind contracts.AttemptErrorKind, probl
 	reply.Error = &contracts.AttemptError{Kind: kind, Detail: detail}
 }
 
-// unresolvedFiles returns the files that still hold the conflict markers of the call's merge.
-func (a *attempt) unresolvedFiles() []string {
+// unresolvedFiles returns the files that still hold the conflict markers of the call's merge, or the agent's.
+func (a *attempt) unresolvedFiles(merge workspace.AgentMerge) []string {
+	sides := slices.Concat(a.parents(), merge.Commits)
 	var unresolved []string
-	for _, file := range a.call.Brief.Fix.Conflicts {
+	for _, file := range slices.Concat(a.call.Brief.Fix.Conflicts, merge.Conflicts) {
 		content, _ := os.ReadFile(filepath.Join(a.ws.Dir, file)) // deleting a file resolves its conflict
-		if a.hasNewMarker(file, content) {
+		if a.hasNewMarker(file, content, sides) && !slices.Contains(unresolved, file) {
 			unresolved = append(unresolved, file)
 		}
 	}
@@ -150,12 +171,12 @@ func (a *attempt) unresolvedFiles() []string {
 
 // hasNewMarker reports whether a file holds a conflict marker that none of the merged commits has there.
 // Its label may be anything, since a merge driver chooses its own.
-func (a *attempt) hasNewMarker(file string, content []byte) bool {
+func (a *attempt) hasNewMarker(file string, content []byte, sides []contracts.Commit) bool {
 	for _, marker := range conflictMarker.FindAll(content, -1) {
 		hasMarker := func(parent contracts.Commit) bool {
 			return strings.Contains(a.Repo.ReadFile(parent, file), string(marker))
 		}
-		if !slices.ContainsFunc(a.call.Parents, hasMarker) {
+		if !slices.ContainsFunc(sides, hasMarker) {
 			return true
 		}
 	}

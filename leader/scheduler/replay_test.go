@@ -22,10 +22,11 @@ type treeMachine struct {
 	// blocked is a task that meets a failed login.
 	blocked string
 
-	mu       sync.Mutex
-	commits  int
-	parents  map[contracts.Commit]contracts.Commit
-	launched []string
+	mu        sync.Mutex
+	commits   int
+	parents   map[contracts.Commit]contracts.Commit
+	launched  []string
+	recommits []contracts.GitOp
 }
 
 func treeOf(commit contracts.Commit) string {
@@ -70,6 +71,7 @@ func (m *treeMachine) Git(op contracts.GitOp) (contracts.GitResult, error) {
 	theirs := op.Theirs[0].Commit
 	switch {
 	case op.Verb == contracts.Recommit:
+		m.recommits = append(m.recommits, op)
 		return contracts.GitResult{Commits: []contracts.Commit{m.commit(treeOf(op.Ours), theirs)}}, nil
 	case op.Verb == contracts.Merge:
 		return op.MergeEach(func(ours contracts.Commit, side contracts.Side) (contracts.Commit, []string, error) {
@@ -191,6 +193,21 @@ func TestCallsAfterARedoneOneAreReusedOnItsNewCommit(t *testing.T) {
 		u.launched = nil
 		want(t, "commit after another replay", u.execute().Commit, end.Commit)
 		want(t, "launched by it", u.launched, nil)
+	})
+}
+
+func TestAReusedCallKeepsItsMerge(t *testing.T) {
+	inBothFormats(t, stoppedAtC, func(t *testing.T, u upgrade) {
+		u.editJournal(func(e *contracts.Event) bool {
+			if e.Step == "b" && e.Reply != nil {
+				e.Reply.Merged = []contracts.Commit{"main"}
+			}
+			return true
+		})
+		u.spoilInputs("a#call1")
+		want(t, "outcome", u.execute().Outcome, contracts.Done)
+		input := u.run.Step("a").LastLaunch().Reply.Commit
+		want(t, "parents", u.recommits[0].Theirs, []contracts.Side{{Commit: input}, {Commit: "main"}})
 	})
 }
 

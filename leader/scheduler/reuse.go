@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"path"
+	"slices"
 
 	"convene/contracts"
 	"convene/worker"
@@ -90,13 +91,14 @@ func (b branch) letOthersReplay() {
 func (b branch) moveOnto(call contracts.Call, earlier contracts.Reply) contracts.Commit {
 	parents := call.Parents
 	if parents == nil {
-		if b.sameFiles(call.Step, []contracts.Commit{earlier.Commit}, []contracts.Commit{call.Input}) {
+		mergedNothing := len(earlier.Merged) == 0
+		if mergedNothing && b.sameFiles(call.Step, []contracts.Commit{earlier.Commit}, []contracts.Commit{call.Input}) {
 			return call.Input
 		}
 		parents = []contracts.Commit{call.Input}
 	}
 	op := contracts.GitOp{Step: call.Step, Verb: contracts.Recommit, Ours: earlier.Commit}
-	for _, parent := range parents {
+	for _, parent := range slices.Concat(parents, earlier.Merged) {
 		op.Theirs = append(op.Theirs, contracts.Side{Commit: parent})
 	}
 	return b.runGit(op).Last()

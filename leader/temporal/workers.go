@@ -71,6 +71,7 @@ func (ws *runWorkers) create(location configLocation) (*runWorker, error) {
 		return nil, fmt.Errorf("read the run's settings: %w", err)
 	}
 	remote.MarkFetched(config.Spec.Base) // it is the bundle's parent
+	ws.repo.ForgetRefs()                 // this clone may have fetched since the last execution
 	for _, other := range ws.byConfig {
 		other.Close() // frees its idle workspaces for the new worker; it can still be used
 	}

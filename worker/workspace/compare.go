@@ -30,9 +30,10 @@ func (d Delta) Existed() bool { return !strings.HasPrefix(d.Old, absentMode) }
 func (d Delta) OnlyAddsLines() bool { return d.Existed() && d.Added > 0 && d.Deleted == 0 }
 
 // IsSubmodule reports whether the change is to a submodule, or to the list of them.
-func (d Delta) IsSubmodule() bool {
-	isSubmodule := strings.HasPrefix(d.Old, submoduleMode) || strings.HasPrefix(d.New, submoduleMode)
-	return isSubmodule || d.Path == ".gitmodules"
+func (d Delta) IsSubmodule() bool { return d.isGitlink() || d.Path == ".gitmodules" }
+
+func (d Delta) isGitlink() bool {
+	return strings.HasPrefix(d.Old, submoduleMode) || strings.HasPrefix(d.New, submoduleMode)
 }
 
 // Deltas are the differences between two trees.

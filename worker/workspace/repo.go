@@ -35,9 +35,9 @@ type Repo struct {
 	trees sync.Map
 	// submodules caches the git of each of the user's submodules, by its path.
 	submodules sync.Map
-	// identities, userRefs and filesKeptLF ask git once, when they are first called.
+	// identities, shownRefs and filesKeptLF ask git once, when they are first called.
 	identities  func() identities
-	userRefs    func() (string, error)
+	shownRefs   atomic.Pointer[func() (string, error)]
 	filesKeptLF func() (map[string]bool, error)
 	// mirror and formerDirs look at the disk once, when they are first called.
 	mirror     func() mirror
@@ -80,7 +80,7 @@ func (p Project) Open() (*Repo, error) {
 	r.hashObject = newBatchCommand(r.store, "hash-object", "-t", "commit", "-w", "--stdin-paths")
 	r.updateRef = newBatchCommand(r.user.withConfig("core.logAllRefUpdates=false"), "update-ref", "--stdin")
 	r.identities = sync.OnceValue(r.readIdentities)
-	r.userRefs = sync.OnceValues(r.readUserRefs)
+	r.ForgetRefs()
 	r.filesKeptLF = sync.OnceValues(r.readFilesKeptLF)
 	return r, nil
 }
@@ -94,6 +94,12 @@ func (r *Repo) Close() {
 
 // ProtectedDirs returns the places that no agent or check may write to.
 func (r *Repo) ProtectedDirs() []string { return []string{r.Root, r.commonDir, r.home} }
+
+// userRefs returns the refs that agents are shown, which are read once.
+func (r *Repo) userRefs() (string, error) { return (*r.shownRefs.Load())() }
+
+// ForgetRefs makes the next workspace show the user's refs as they are then.
+func (r *Repo) ForgetRefs() { r.shownRefs.Store(new(sync.OnceValues(r.readUserRefs))) }
 
 // readUserRefs returns the user's branches and tags, in the format of a packed-refs file.
 func (r *Repo) readUserRefs() (string, error) {

@@ -20,12 +20,17 @@ type Snapshot struct {
 	NotKept []string
 	// NoLongerTracked are the deleted files that the agent only took out of git.
 	NoLongerTracked []string
+	// Merge is set by WithMerge.
+	Merge AgentMerge
 
 	// ignored are the new files that KeepIgnored stores.
 	ignored []string
 	// needsReset says that the workspace holds more than the next call should find there.
 	needsReset bool
 }
+
+// IsEmpty reports whether the agent has neither changed a file nor merged a commit.
+func (s Snapshot) IsEmpty() bool { return len(s.Deltas) == 0 && len(s.Merge.Commits) == 0 }
 
 // Filters are what a snapshot must be told about files.
 type Filters struct {
@@ -89,8 +94,9 @@ func (w *Workspace) trySnapshot(since contracts.Commit, filters Filters) (Snapsh
 }
 
 // Commit commits the snapshot that was taken last, and puts the commit under ref.
+// What the agent merged comes after the given parents.
 func (w *Workspace) Commit(s Snapshot, ref Ref, message string, parents ...contracts.Commit) (contracts.Commit, error) {
-	commit, err := w.repo.commit(s.tree, message, parents...)
+	commit, err := w.repo.commit(s.tree, message, slices.Concat(parents, s.Merge.Commits)...)
 	if err != nil {
 		return "", err
 	}
@@ -146,8 +152,13 @@ func (w *Workspace) commitAbandoned(filters Filters) error {
 	if err != nil {
 		return err
 	}
+	// The relaunch knows what is forbidden, and judges the merge again.
+	snapshot, err = w.WithMerge(snapshot, lease.From, func(Delta) bool { return false })
+	if err != nil {
+		return err
+	}
 	_, err = w.KeepIgnored(snapshot, lease.Ref)
-	if err != nil || len(snapshot.Deltas) == 0 {
+	if err != nil || snapshot.IsEmpty() {
 		return err
 	}
 	_, err = w.Commit(snapshot, lease.Ref, WithUntracked("Interrupted attempt", snapshot.NoLongerTracked), lease.From)

@@ -14,7 +14,8 @@ import (
 //
 // It is not a git worktree, which would share the user's stash, config and refs.
 // Its .git is a throwaway: whatever an agent commits or configures there, the files
-// are what count. convene reads only its index, to see which ignored files were added.
+// are what count. convene reads only its index, to see which ignored files were added, and
+// its history, to see what was merged.
 type Workspace struct {
 	Dir     string // the project's files
 	Temp    string // its TMPDIR, from the first Checkout until Close
