@@ -38,16 +38,17 @@ func (p *Project) Rebase(dir logs.Dir, request DeliverRequest) (Rebased, error) 
 		}
 	}
 	onto, found := d.repo.Resolve(name)
+	name = shortBranchName(name)
 	if !found {
-		return Rebased{}, fmt.Errorf("there is no branch or commit %q here: name another with --onto", shortBranchName(name))
+		return Rebased{}, fmt.Errorf("there is no branch or commit %q here: name another with --onto", name)
 	}
 	before := d.run().LastSeq
-	err = d.moveOnto(target{name: shortBranchName(name), commit: onto})
+	err = d.moveOnto(target{name: name, commit: onto})
 	isNeedless := errors.Is(err, errNothingToAdd)
 	if err != nil && !isNeedless {
 		return Rebased{}, err
 	}
-	return Rebased{Run: d.run(), Onto: shortBranchName(name), Moved: d.run().LastSeq > before, Needless: isNeedless}, nil
+	return Rebased{Run: d.run(), Onto: name, Moved: d.run().LastSeq > before, Needless: isNeedless}, nil
 }
 
 // startRef returns the branch that the run started from.

@@ -128,7 +128,8 @@ func TestAnyHistoryBecomesALineWithTheSameFiles(t *testing.T) {
 
 func TestAMergeOfMainStaysUntilTheLineIsOnMain(t *testing.T) {
 	repo, base := openRepo(t, nil)
-	h := flowHistory{T: t, repo: repo, random: rand.New(rand.NewPCG(1, 0)), steps: map[contracts.Commit]contracts.StepID{}}
+	random := rand.New(rand.NewPCG(1, 0))
+	h := flowHistory{T: t, repo: repo, random: random, steps: map[contracts.Commit]contracts.StepID{}}
 	main := h.write("", base, []string{"theirs"}, base)
 	delete(h.steps, main)
 	merged := h.write("work", main, []string{"ours"}, base, main)
