@@ -49,7 +49,7 @@ func (a *app) diff(name string) error {
 	if err != nil {
 		return err
 	}
-	change := newChangeJSON(run, commit, deltas)
+	change := newChangeJSON(run.DiffBase(), commit, deltas)
 	change.Patch = patch
 	return contracts.AsMachineError(printJSON(a.stdout, change))
 }
@@ -81,6 +81,8 @@ type changeJSON struct {
 	Files     []fileJSON       `json:"files"`
 	Conflicts []string         `json:"conflicts,omitempty"`
 	Patch     string           `json:"patch,omitempty"`
+	// Checks are those that apply ran.
+	Checks []contracts.CheckRun `json:"checks,omitempty"`
 }
 
 type fileJSON struct {
@@ -89,8 +91,8 @@ type fileJSON struct {
 	Deleted int    `json:"deleted"`
 }
 
-func newChangeJSON(run *logs.Run, commit contracts.Commit, deltas workspace.Deltas) changeJSON {
-	change := changeJSON{Base: run.DiffBase(), Commit: commit, Files: []fileJSON{}}
+func newChangeJSON(base, commit contracts.Commit, deltas workspace.Deltas) changeJSON {
+	change := changeJSON{Base: base, Commit: commit, Files: []fileJSON{}}
 	for _, delta := range deltas {
 		change.Files = append(change.Files, fileJSON{Path: delta.Path, Added: delta.Added, Deleted: delta.Deleted})
 	}

@@ -18,14 +18,15 @@ func (a *app) execute(project *leader.Project, execution *leader.Execution, deta
 	}
 	run := a.runInForeground(execution)
 	defer a.publish(run)
-	_, applyErr := project.ApplyIfRequested(run)
+	var whole leader.ApplyRequest
+	var applyErr error
+	if leader.WantsApply(run) {
+		_, applyErr = a.applyResult(project, run, whole)
+	}
 	if err := a.printOutcome(project, run); err != nil {
 		return err
 	}
-	if applyErr != nil {
-		return a.reportApplyError(run, applyErr)
-	}
-	return nil
+	return a.reportApplyError(run, whole, applyErr)
 }
 
 // runInForeground runs an execution to its end while it shows the progress, and returns the run's final state.

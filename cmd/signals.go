@@ -35,3 +35,11 @@ func (a *app) catchSignals() (ctx context.Context, stop func()) {
 		cancel()
 	}
 }
+
+// catchFirstSignal is for a command that has no work to save. The first signal cancels its context, and the second
+// kills the process. The caller must call stop.
+func catchFirstSignal() (ctx context.Context, stop func()) {
+	ctx, stop = signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}

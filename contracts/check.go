@@ -32,6 +32,9 @@ const (
 	CardCheck    CheckKind = "card"
 	// BaseCheck is the project's checks on the files that the run began with.
 	BaseCheck CheckKind = "base"
+	// ApplyCheck is the project's checks on what an apply would make of the user's files. It asks only whether
+	// something breaks, so every failure that the base shares is FailsOnBase.
+	ApplyCheck CheckKind = "apply"
 )
 
 // CheckStatus is how one command of a check ended.

@@ -33,10 +33,9 @@ func chooseBase(repo *workspace.Repo, request Request, cfg *config.Config, spec 
 		spec.Base = base
 		spec.StartRef = repo.BranchRef(request.Base)
 	default:
-		sources := worker.Config{Repo: repo, Agents: cfg.Agents, Copies: repo.Glob(cfg.Workspace.Copy)}
-		base, err := repo.CaptureBase(sources.Copies, sources.Secrets)
+		base, err := captureBase(repo, cfg)
 		if err != nil {
-			return contracts.AsMachineError(fmt.Errorf("read your files: %w", err))
+			return err
 		}
 		spec.Base = base.Commit
 		spec.StartRef = base.Branch
@@ -50,6 +49,16 @@ func chooseBase(repo *workspace.Repo, request Request, cfg *config.Config, spec 
 		return nil
 	}
 	return chooseReviewBase(repo, request, spec)
+}
+
+// captureBase returns the user's files, without those that workspace.copy brings and those that hold a secret.
+func captureBase(repo *workspace.Repo, cfg *config.Config) (workspace.Base, error) {
+	sources := worker.Config{Repo: repo, Agents: cfg.Agents, Copies: repo.Glob(cfg.Workspace.Copy)}
+	base, err := repo.CaptureBase(sources.Copies, sources.Secrets)
+	if err != nil {
+		return base, contracts.AsMachineError(fmt.Errorf("read your files: %w", err))
+	}
+	return base, nil
 }
 
 func startFromParent(repo *workspace.Repo, name string, copies []string, spec *contracts.RunSpec) error {

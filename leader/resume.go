@@ -6,8 +6,10 @@ import (
 	"fmt"
 
 	"convene/contracts"
+	"convene/leader/config"
 	"convene/leader/scheduler"
 	"convene/logs"
+	"convene/worker/workspace"
 )
 
 // OverError means that a run has ended in a way that no resume can change.
@@ -84,22 +86,35 @@ func overrideFlags(previous, given contracts.Flags) contracts.Flags {
 	}
 }
 
-// reloadSettings reads the config again, from the folder in which the run was started.
+// runConfig is the config of a run as it is now, and the run's flags.
+type runConfig struct {
+	*config.Config
+	flags contracts.Flags
+}
+
+// loadRunConfig reads the config again, from the folder in which the run was started.
+func loadRunConfig(checkout workspace.Project, run *logs.Run, given contracts.Flags) (runConfig, error) {
+	flags, err := logs.RestoreCommands(overrideFlags(run.Execution.Flags, given))
+	if err != nil {
+		return runConfig{}, fmt.Errorf("%w, or give --check again", err)
+	}
+	checkout.Folder = run.Spec.Folder
+	cfg, err := loadConfig(checkout, flags)
+	return runConfig{Config: cfg, flags: flags}, err
+}
+
+// reloadSettings works out the settings of a run that has begun before.
 func (e *Execution) reloadSettings(stored contracts.RunSpec, given contracts.Flags) error {
 	spec, err := logs.RestoreCommands(stored)
 	if err != nil {
 		return err
 	}
-	flags, err := logs.RestoreCommands(overrideFlags(e.State().Execution.Flags, given))
-	if err != nil {
-		return fmt.Errorf("%w, or give --check again", err)
-	}
-	checkout := e.project.checkout
-	checkout.Folder = spec.Folder
-	cfg, err := loadConfig(checkout, flags)
+	cfg, err := loadRunConfig(e.project.checkout, e.State(), given)
 	if err != nil {
 		return err
 	}
+	checkout := e.project.checkout
+	checkout.Folder = spec.Folder
 	repo, err := openRepo(checkout)
 	if err != nil {
 		return err
@@ -109,7 +124,7 @@ func (e *Execution) reloadSettings(stored contracts.RunSpec, given contracts.Fla
 		err := fmt.Errorf("this repository no longer has the run's base, %s", spec.Base.Short())
 		return contracts.AsMachineError(err)
 	}
-	e.settings = newSettings(repo, cfg, spec, flags)
+	e.settings = newSettings(repo, cfg.Config, spec, cfg.flags)
 	e.recorder.journal.MaskWith(e.settings.masker)
 	return nil
 }

@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -29,6 +30,22 @@ func (s *Screen) printChecks(checks []contracts.CheckRun) {
 		s.writeLine("  " + s.checkMark(check) + " " + label + "  " + oneLine(check.Evidence()))
 		for _, list := range logs.TestLists(check) {
 			s.printTestList(list)
+		}
+	}
+}
+
+// ApplyChecks prints the checks that apply has run, with the output of those that fail only with the change.
+func (s *Screen) ApplyChecks(checks []contracts.CheckRun) {
+	const maxOutput = 2000
+	s.printChecks(checks)
+	for _, check := range checks {
+		switch {
+		case !check.Fails():
+		case check.FailsOnBase:
+			s.Print(oneLine(check.Label()) + " does not pass on your own files either, so it proves nothing.")
+		default:
+			output := textutil.TruncateMiddle(strings.TrimSpace(check.Output), maxOutput)
+			s.writeLine(indented(strings.Join(append([]string{output}, check.DeniedWrites...), "\n")))
 		}
 	}
 }

@@ -59,6 +59,11 @@ type baseline struct {
 	onlyTestsFail bool
 }
 
+// hasAnyPass reports whether anything of the command works on the base.
+func (b baseline) hasAnyPass() bool {
+	return b.passed() || b.onlyTestsFail || len(namesWith(b.Tests, testresults.Passed)) > 0
+}
+
 // runBase returns the baseline of the command. t says which run on the base will do.
 func (c *comparison) runBase(t trial) baseline {
 	if c.isNew {

@@ -83,8 +83,9 @@ func (c *Checker) Check(ctx context.Context, check contracts.Check, log shell.Lo
 		comparisons = append(comparisons, s.judgeSuite(suite)...)
 	}
 	anyFails := slices.ContainsFunc(comparisons, func(c *comparison) bool { return c.result.Fails() })
-	// A card's check is replaced by the project's once the tasks are merged, so it needs no more evidence.
-	if len(comparisons) > 0 && !anyFails && check.Kind != contracts.CardCheck {
+	// A card's check is replaced by the project's once the tasks are merged, and an apply's comes after that.
+	needsEvidence := check.Kind != contracts.CardCheck && check.Kind != contracts.ApplyCheck
+	if len(comparisons) > 0 && !anyFails && needsEvidence {
 		changes := s.classifyChanges(comparisons)
 		result.TestEdits = changes.findTestEdits(check.Refused)
 		changes.runNewTestsOnBase()

@@ -55,6 +55,7 @@ func (c *comparison) judge(first outcome) {
 	if c.isNobodysFault(first) {
 		c.result = c.withHiddenFailures(first).checkRun(c.command())
 		c.result.Status = contracts.CheckCouldNotRun
+		c.result.FailsOnBase = c.kind == contracts.ApplyCheck && !c.baseline.hasAnyPass()
 		return
 	}
 
@@ -80,6 +81,9 @@ func (c *comparison) judge(first outcome) {
 }
 
 func (c *comparison) loadBaselineForPass(work outcome) {
+	if c.kind == contracts.ApplyCheck && !work.hasFailedTests() {
+		return // nothing is broken, whatever the base does
+	}
 	hasTestsToCompare := work.Tests.HasRunner && c.kind != contracts.CardCheck
 	// The project's checks are compared even if no runner started, since one may have on the base.
 	if hasTestsToCompare || c.kind == contracts.ProjectCheck {
@@ -198,16 +202,22 @@ func (c *comparison) conclude(standing standing, work outcome) {
 		c.result.Output = work.explain(failed)
 		c.result.Log = work.Log
 	}
-	switch standing {
-	case failsOnBoth:
-		c.result.FailsOnBase = !command.MustPass
-	case failsAsBefore:
+	c.result.FailsOnBase = c.failsOnBase(standing)
+	if standing == failsAsBefore {
 		c.result.Status = contracts.CheckFailedAsBefore
 	}
 	if !c.result.Fails() {
 		c.addGoneTests()
 		c.result.Unverified = c.whyUnverified()
 	}
+}
+
+// failsOnBase reports whether a failure is not held against the work, since the base has no pass to show either.
+func (c *comparison) failsOnBase(standing standing) bool {
+	if c.kind != contracts.ApplyCheck {
+		return standing == failsOnBoth && !c.command().MustPass
+	}
+	return standing == failsOnBoth || standing == worse && !c.baseline.hasAnyPass() && !c.isNew
 }
 
 // addGoneTests names the tests that ran on the base and no longer do. A reviewer is paid to look at them, so the

@@ -7,7 +7,7 @@ import (
 )
 
 // EditedFiles lists the user's files that differ from the base that they come from.
-// The bases are as for Apply, and exclude is as for CaptureBase.
+// The bases are as in ApplyRequest, and exclude is as for CaptureBase.
 func (r *Repo) EditedFiles(bases []contracts.Commit, exclude []string) ([]string, error) {
 	files, cleanup, err := r.userWorkTree()
 	if err != nil {
@@ -46,7 +46,7 @@ func (r *Repo) captureWithBase(
 		return "", "", err
 	}
 	if len(delivered) > 0 {
-		current, err = files.captureDelivered(delivered)
+		current, err = files.captureDelivered(delivered.Paths(), newPathSet(delivered.added().Paths()))
 		if err != nil {
 			return "", "", err
 		}

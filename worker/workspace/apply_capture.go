@@ -28,8 +28,9 @@ func (t workTree) clearUnchangedFlags() error {
 }
 
 // captureDelivered corrects a capture at the paths that an earlier apply wrote, and returns the new tree.
-// A capture misses a new file if it is ignored, or differs from a tracked one only in case.
-func (t workTree) captureDelivered(delivered Deltas) (Tree, error) {
+// A capture misses a new file if it is ignored, or differs from a tracked one only in case. Only those
+// that are the work's own are added, since any other is the user's.
+func (t workTree) captureDelivered(delivered []string, worksOwn pathSet) (Tree, error) {
 	entries, err := t.list("ls-files", "-z")
 	if err != nil {
 		return "", err
@@ -37,15 +38,14 @@ func (t workTree) captureDelivered(delivered Deltas) (Tree, error) {
 	captured := newPathSet(entries)
 	names := folderNames{}
 	var found edits
-	for _, delta := range delivered {
-		path := delta.Path
+	for _, path := range delivered {
 		info, err := os.Lstat(filepath.Join(t.dir, path))
 		if err != nil || info.IsDir() || t.isBehindLink(path) {
 			continue
 		}
 		isThere := names.hasExactly(t.dir, path)
 		switch {
-		case isThere && !captured[path] && !delta.Existed():
+		case isThere && !captured[path] && worksOwn[path]:
 			found.added = append(found.added, path)
 		case !isThere && captured[path]:
 			found.deleted = append(found.deleted, path)

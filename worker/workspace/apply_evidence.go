@@ -25,6 +25,11 @@ type version string
 
 func (v version) isAbsent() bool { return strings.HasPrefix(string(v), absentMode) }
 
+// asAbsent returns what stands for no file, in a repository with hashes as long as v's.
+func (v version) asAbsent() version {
+	return version(absentMode + " " + strings.Repeat("0", len(v.object())))
+}
+
 func (v version) object() string {
 	_, object, _ := strings.Cut(string(v), " ")
 	return object

@@ -15,7 +15,7 @@ import (
 // Placeholders for a move's After, until what comes in has been made.
 var (
 	newFile   = fileState{Content: "new"}
-	newFolder = fileState{Mode: fs.ModeDir, Content: emptyFolder}
+	newFolder = fileState{Mode: fs.ModeDir | fs.ModePerm, Content: emptyFolder}
 )
 
 // movePlanner turns deltas into moves, by looking at what is on the disk.

@@ -34,6 +34,9 @@ func (p Project) AppliedState(result contracts.Commit) AppliedState {
 	return state
 }
 
+// HasApplied reports whether anything was ever applied to the project.
+func (p Project) HasApplied() bool { return exists(p.applyRecordPath()) }
+
 // lineage is the commit where some work began, and then its results, oldest first.
 type lineage []contracts.Commit
 

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -22,18 +23,18 @@ func (p Project) RecoverApply(warn func(error)) {
 	if !exists(p.applyPlanPath()) {
 		return
 	}
-	t := p.newTransaction()
+	t := p.newTransaction(context.Background(), warn)
 	// A live apply is worth waiting for only while the files are a mix. Before that, a filter may take any time.
 	lock, err := p.lockApply(exists(t.nextRecordPath()))
 	if errors.Is(err, unix.EWOULDBLOCK) {
 		return
 	}
 	if err != nil {
-		warn(undoFailure(err))
+		warn(rollBackFailure(err))
 		return
 	}
 	defer unlock(lock)
-	if err := t.recoverKilled(warn); err != nil {
+	if err := t.recoverKilled(); err != nil {
 		warn(err)
 	}
 }
@@ -62,22 +63,24 @@ func (p Project) lockApply(wait bool) (*os.File, error) {
 // recoverKilled ends the transaction that a dead process left, if there is one.
 //
 // Short of the commit it always undoes. To go on would add half a change if the user has discarded the other half.
-func (t *transaction) recoverKilled(warn func(error)) error {
+func (t *transaction) recoverKilled() error {
 	found, err := t.readPlan()
 	if err != nil || !found {
 		return err
 	}
 	isCommitted := len(t.plan.Results) > 0 && len(t.project.readApplyRecord()) > t.plan.RecordSize
 	if isCommitted && !exists(t.nextRecordPath()) {
-		_ = t.cleanUp() // the next command tries again
-		warn(errors.New("an apply was interrupted after it had changed all its files, and is now finished"))
+		if err := t.finish(); err != nil {
+			return err
+		}
+		t.warn(fmt.Errorf("an %s was interrupted after it had changed all its files, and is now finished", t.command()))
 		return nil
 	}
-	edited, err := t.undo()
+	edited, err := t.rollBack()
 	if err != nil {
-		return undoFailure(err)
+		return rollBackFailure(err)
 	}
-	warn(fmt.Errorf("an apply was interrupted. %s", t.describeUndo(edited)))
+	t.warn(fmt.Errorf("an %s was interrupted. %s", t.command(), t.describeRollBack(edited)))
 	return nil
 }
 
@@ -88,7 +91,7 @@ func (t *transaction) readPlan() (found bool, err error) {
 		return false, nil
 	}
 	if err != nil {
-		return false, undoFailure(err)
+		return false, rollBackFailure(err)
 	}
 	err = gob.NewDecoder(bytes.NewReader(content)).Decode(&t.plan)
 	if err == nil && !slices.ContainsFunc(t.plan.Moves, t.leavesProject) {
@@ -115,18 +118,27 @@ func (t *transaction) leavesProject(m move) bool {
 	return !filepath.IsLocal(m.Mount) || RealPath(scratch) != scratch
 }
 
-func (t *transaction) describeUndo(edited []string) string {
+// command returns the convene command that the transaction carries out.
+func (t *transaction) command() string {
+	if t.plan.IsUndo {
+		return "apply --undo"
+	}
+	return "apply"
+}
+
+func (t *transaction) describeRollBack(edited []string) string {
+	remedy := "run convene " + t.command() + " again"
 	if len(edited) == 0 {
-		return "It has been undone: run convene apply to apply the change"
+		return "It has been undone: " + remedy
 	}
 	text := "It has been undone, except in the files that you have changed since: " + textutil.List(edited) + "\n"
 	if t.project.IsRepo {
 		text += fmt.Sprintf("git show %s:FILE prints one as it was before. ", t.plan.Before)
 	}
-	return text + "Run convene apply to apply the rest"
+	return text + "For the rest, " + remedy
 }
 
-func undoFailure(err error) error {
+func rollBackFailure(err error) error {
 	return fmt.Errorf("an unfinished apply could not be undone, so your files may have part of its change: %w\n"+
 		"Fix that, and the next convene command will undo it", err)
 }

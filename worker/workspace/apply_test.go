@@ -76,10 +76,15 @@ func (f *applyFixture) agent(script string) {
 
 func (f *applyFixture) warn(err error) { f.warnings = append(f.warnings, err.Error()) }
 
-func (f *applyFixture) apply() error {
-	_, err := f.repo.apply(f.results, nil, f.repo.newTransaction(), f.warn)
-	return err
+func (f *applyFixture) newTransaction() *transaction {
+	return f.repo.newTransaction(f.t.Context(), f.warn)
 }
+
+func requestFor(results lineage) ApplyRequest {
+	return ApplyRequest{Run: "run", Bases: results[:len(results)-1], Result: results.last()}
+}
+
+func (f *applyFixture) apply() error { return f.applyIn(f.newTransaction()) }
 
 // files describes all that is in the checkout, apart from git's and convene's own folders.
 func (f *applyFixture) files() map[string]string {
@@ -115,7 +120,8 @@ func (f *applyFixture) wantFiles(when string, want map[string]string) {
 }
 
 // play runs steps of the forms "user: SCRIPT", "agent: SCRIPT", "apply", "apply: N" for the Nth result,
-// "conflict: FILES" for an apply that must change nothing, "fails: MESSAGE", and "want: SCRIPT => OUTPUT".
+// "paths: PATH...", "step: N" for the change of the Nth result alone, "undo", "conflict: FILES" and
+// "undo conflict: FILES" for what must change nothing, "fails: MESSAGE", "state: STATE" and "want: SCRIPT => OUTPUT".
 func (f *applyFixture) play(steps []string) {
 	f.t.Helper()
 	for _, step := range steps {
@@ -130,15 +136,23 @@ func (f *applyFixture) play(steps []string) {
 			if n, err := strconv.Atoi(text); err == nil {
 				results = results[:n+1]
 			}
-			_, err := f.repo.apply(results, nil, f.repo.newTransaction(), f.warn)
+			_, err := f.repo.apply(requestFor(results), f.newTransaction())
 			must(f.t, err)
+		case "paths":
+			must(f.t, f.applyPart(Part{Paths: strings.Fields(text)}))
+		case "step":
+			n, _ := strconv.Atoi(text)
+			must(f.t, f.applyStep(n))
+		case "undo":
+			must(f.t, f.undo())
 		case "conflict":
-			before := f.files()
-			err := f.apply()
-			if conflict, ok := errors.AsType[*ConflictError](err); !ok || strings.Join(conflict.Files, " ") != text {
-				f.t.Fatalf("got %v, want a conflict in %s", err, text)
+			f.wantConflict(f.apply, text)
+		case "undo conflict":
+			f.wantConflict(f.undo, text)
+		case "state":
+			if got := f.repo.AppliedState(f.results.last()); got != AppliedState(text) {
+				f.t.Fatalf("the state is %q, want %q", got, text)
 			}
-			f.wantFiles("after a conflict", before)
 		case "fails":
 			wantErrorText(f.t, f.apply(), text)
 		case "want":
@@ -150,6 +164,16 @@ func (f *applyFixture) play(steps []string) {
 			f.t.Fatalf("unknown step %q", step)
 		}
 	}
+}
+
+func (f *applyFixture) wantConflict(change func() error, files string) {
+	f.t.Helper()
+	before := f.files()
+	err := change()
+	if conflict, ok := errors.AsType[*ConflictError](err); !ok || strings.Join(conflict.Files, " ") != files {
+		f.t.Fatalf("got %v, want a conflict in %s", err, files)
+	}
+	f.wantFiles("after a conflict", before)
 }
 
 // playAll runs each case in a fixture that its first step sets up.
@@ -261,7 +285,8 @@ func TestAppliesAtOnceTakeTurns(t *testing.T) {
 	var applies sync.WaitGroup
 	for i, result := range results {
 		applies.Go(func() {
-			_, errs[i] = f.repo.Apply([]contracts.Commit{origin}, result, nil, func(err error) { t.Error(err) })
+			request := requestFor(lineage{origin, result})
+			_, errs[i] = f.repo.Apply(t.Context(), request, func(err error) { t.Error(err) })
 		})
 	}
 	applies.Wait()

@@ -3,49 +3,61 @@ package workspace
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/rand"
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"convene/contracts"
 )
 
 // transaction changes the user's files all or nothing. Only the holder of the apply lock may use one.
 //
-// The order of its writes follows from four invariants, which hold wherever it is killed:
+// The order of its writes follows from five invariants, which hold wherever it is killed:
 //
 //  1. If anything is left to undo or remove, the plan exists and names it. So the plan is written first and
 //     removed last, and other commands need only look for it.
 //  2. The user's files are a mix of old and new only while the next record exists. So that is written once
-//     the plan and every spare are on disk. Renaming it into place commits, and removing it ends an undo.
-//  3. Each of the user's paths holds the whole old file or the whole new one, and an undo needs no room on the
-//     disk. So all that takes room is done beforehand, and each move is one rename.
+//     the plan and every spare are on disk. Renaming it into place commits, and removing it ends a rollback.
+//  3. Each of the user's paths holds the whole old file or the whole new one, and a rollback needs no room on
+//     the disk. So all that takes room is done beforehand, and each move is one rename.
 //  4. Nothing is replaced unless it is exactly what the plan expects. So an edit of the user's is never lost.
+//  5. The user's index changes after the commit and before the plan is removed. So a recovery finishes that.
 type transaction struct {
 	project Project
-	plan    applyPlan
+	// ctx stops the transaction until it begins to move files.
+	ctx  context.Context
+	warn func(error)
+	plan applyPlan
+	// indexed is what it has changed in the user's index.
+	indexed Deltas
 	// beforeWrite is called before each change to the disk, which fails with its error. Tests stop there.
 	beforeWrite func() error
 }
 
 // applyPlan is what a transaction stores for its recovery. It is a gob, as JSON would alter a path that is not UTF-8.
 type applyPlan struct {
+	// Results and Part are as in the entry of the apply, which is taken back if IsUndo is set.
 	Results lineage
+	Part    contracts.Commit
+	IsUndo  bool
 	// Before is the user's files as the transaction found them.
 	Before Tree
 	Moves  []move
+	Index  indexChange
 	// RecordSize is the length of the record before the commit, which adds a line to it.
 	RecordSize int
 }
 
-func (p Project) newTransaction() *transaction {
-	return &transaction{project: p, beforeWrite: func() error { return nil }}
+func (p Project) newTransaction(ctx context.Context, warn func(error)) *transaction {
+	return &transaction{project: p, ctx: ctx, warn: warn, beforeWrite: func() error { return nil }}
 }
 
 func (p Project) applyPlanPath() string { return filepath.Join(p.RecordsPath(), "apply.plan") }
@@ -93,26 +105,33 @@ func (t *transaction) rename(from, to string) error {
 	return t.write(func() error { return os.Rename(from, to) })
 }
 
-// run makes the moves that stage returns, and records the results as applied. Stage gets a folder for new files.
-func (t *transaction) run(results lineage, before Tree, stage func(dir string) ([]move, error)) error {
+// run carries out a plan with the moves that stage returns, and adds a line to the record.
+// Stage gets a folder for new files.
+func (t *transaction) run(plan applyPlan, line string, stage func(dir string) ([]move, error)) error {
 	record := t.project.readApplyRecord()
-	t.plan = applyPlan{Results: results, Before: before, RecordSize: len(record)}
+	t.plan = plan
+	t.plan.RecordSize = len(record)
 	err := t.prepare(stage)
 	if err == nil {
-		err = t.commit(string(record) + applyEntry{results: results}.line())
+		err = t.ctx.Err()
 	}
 	if err == nil {
-		_ = t.cleanUp() // the next command tries again
+		err = t.commit(string(record) + line)
+	}
+	if err == nil {
+		if err := t.finish(); err != nil {
+			t.warn(err)
+		}
 		return nil
 	}
 
-	edited, undoErr := t.undo()
+	edited, rollBackErr := t.rollBack()
 	_, isConflict := errors.AsType[*ConflictError](err)
 	switch {
-	case undoErr != nil:
-		return fmt.Errorf("%w\n%w", err, undoFailure(undoErr))
+	case rollBackErr != nil:
+		return fmt.Errorf("%w\n%w", err, rollBackFailure(rollBackErr))
 	case len(edited) > 0:
-		return fmt.Errorf("%v\n%s", err, t.describeUndo(edited)) //nolint:errorlint // a conflict would change nothing
+		return errors.New(err.Error() + "\n" + t.describeRollBack(edited)) // no conflict, which would change nothing
 	case isConflict:
 		return err
 	}
@@ -195,7 +214,7 @@ func (t *transaction) prepareSpares(i int) error {
 	}
 	err := t.write(func() error {
 		if m.isFolder() {
-			return os.Mkdir(s.incoming, fs.ModePerm)
+			return os.Mkdir(s.incoming, m.After.Mode.Perm())
 		}
 		return linkOrCopy(m.source, s.incoming)
 	})
@@ -235,6 +254,20 @@ func (t *transaction) commit(nextRecord string) error {
 		return err
 	}
 	return t.rename(t.nextRecordPath(), t.project.applyRecordPath())
+}
+
+// finish ends a transaction that has committed.
+func (t *transaction) finish() error {
+	err := t.write(func() (err error) {
+		t.indexed, err = t.plan.Index.write(t.project)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("your files have been changed, but git's index has not: %w\n"+
+			"Fix that, and the next convene command will finish it", err)
+	}
+	_ = t.cleanUp() // the next command tries again
+	return nil
 }
 
 func (t *transaction) makeMove(m move, s spares) error {
@@ -287,15 +320,15 @@ func cannotWrite(m move, err error) error {
 	return fmt.Errorf("cannot write %s: %w", m.Path, cmp.Or(errors.Unwrap(err), err))
 }
 
-// undo takes back the moves that were made, last first, and ends the transaction.
+// rollBack takes back the moves that were made, last first, and ends the transaction.
 // It leaves, and lists, the files that the user has changed since their moves.
-func (t *transaction) undo() (edited []string, err error) {
+func (t *transaction) rollBack() (edited []string, err error) {
 	if !exists(t.nextRecordPath()) {
 		_ = t.cleanUp() // the next command tries again
 		return nil, nil
 	}
 	for i, m := range slices.Backward(t.plan.Moves) {
-		isUndone, err := t.undoMove(m, t.spares(i))
+		isUndone, err := t.rollBackMove(m, t.spares(i))
 		if err != nil {
 			return nil, cannotWrite(m, err)
 		}
@@ -307,17 +340,17 @@ func (t *transaction) undo() (edited []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.cleanUp() == nil && len(edited) > 0 {
+	if t.cleanUp() == nil && len(edited) > 0 && !t.plan.IsUndo {
 		// Those files may have their change. Without this line, they may conflict with the next apply.
-		entry := applyEntry{results: t.plan.Results, part: t.plan.Results.last()}
+		entry := applyEntry{results: t.plan.Results, part: cmp.Or(t.plan.Part, t.plan.Results.last())}
 		_ = ensureFile(t.project.applyRecordPath(), string(t.project.readApplyRecord())+entry.line())
 	}
 	slices.Sort(edited)
 	return edited, nil
 }
 
-// undoMove reports whether the move's path has nothing of the move any more.
-func (t *transaction) undoMove(m move, s spares) (bool, error) {
+// rollBackMove reports whether the move's path has nothing of the move any more.
+func (t *transaction) rollBackMove(m move, s spares) (bool, error) {
 	if !m.isMade(s) {
 		return true, nil
 	}

@@ -34,7 +34,7 @@ func (f *applyFixture) reset() {
 
 // killedAt runs work in a transaction that dies before its nth write. It reports whether there were that many.
 func (f *applyFixture) killedAt(n int, work func(*transaction) error) (killed bool) {
-	t := f.repo.newTransaction()
+	t := f.newTransaction()
 	t.beforeWrite = func() error {
 		n--
 		if n == 0 {
@@ -53,13 +53,13 @@ func (f *applyFixture) killedAt(n int, work func(*transaction) error) (killed bo
 }
 
 func (f *applyFixture) applyIn(t *transaction) error {
-	_, err := f.repo.apply(f.results, nil, t, f.warn)
+	_, err := f.repo.apply(requestFor(f.results), t)
 	return err
 }
 
 // killBeforeCommit leaves an apply that has made all its moves.
 func (f *applyFixture) killBeforeCommit(after map[string]string) {
-	t := f.repo.newTransaction()
+	t := f.newTransaction()
 	t.beforeWrite = func() error {
 		if maps.Equal(f.files(), after) {
 			panic("killed")
@@ -73,7 +73,7 @@ func (f *applyFixture) killBeforeCommit(after map[string]string) {
 func (f *applyFixture) wantNoScratch(when string) {
 	f.t.Helper()
 	left := slices.DeleteFunc(namesIn(f.repo.RecordsPath()), func(name string) bool {
-		return slices.Contains([]string{".gitignore", "applied", "apply.lock"}, name)
+		return slices.Contains([]string{".gitignore", "applied", "apply.lock", "undo"}, name)
 	})
 	if len(left) > 0 {
 		f.t.Fatalf("%s, the records still hold %s", when, left)
@@ -119,7 +119,7 @@ func TestApplyFailsAtEachWrite(t *testing.T) {
 	for n, failed := 1, true; failed; n++ {
 		when := fmt.Sprintf("after write %d failed", n)
 		writes := 0
-		transaction := f.repo.newTransaction()
+		transaction := f.newTransaction()
 		transaction.beforeWrite = func() error {
 			writes++
 			if writes == n {
@@ -145,7 +145,7 @@ func TestRecoveryKilledAtEachWrite(t *testing.T) {
 	for n, killed := 1, true; killed; n++ {
 		when := fmt.Sprintf("after a kill at write %d of the recovery", n)
 		f.killBeforeCommit(after)
-		killed = f.killedAt(n, func(t *transaction) error { return t.recoverKilled(f.warn) })
+		killed = f.killedAt(n, (*transaction).recoverKilled)
 		f.repo.RecoverApply(f.warn)
 		f.wantFiles(when, before)
 		f.wantNoScratch(when)
@@ -192,7 +192,7 @@ func TestApplyUndoesAKilledOneFirst(t *testing.T) {
 
 func TestRecoveryLeavesALiveApplyAlone(t *testing.T) {
 	f, _, after := newCrashFixture(t)
-	transaction := f.repo.newTransaction()
+	transaction := f.newTransaction()
 	transaction.beforeWrite = func() error {
 		if !exists(transaction.nextRecordPath()) { // or else it would wait
 			f.repo.RecoverApply(func(err error) { t.Error(err) })
@@ -206,7 +206,7 @@ func TestRecoveryLeavesALiveApplyAlone(t *testing.T) {
 func TestRecoveryRefusesAPlanThatLeavesTheProject(t *testing.T) {
 	for _, path := range []string{"../outside", ".git/outside"} {
 		f := newApplyFixture(t, "mkdir -p .convene/apply; : >.convene/apply/applied; : >.convene/apply/0.old")
-		transaction := f.repo.newTransaction()
+		transaction := f.newTransaction()
 		transaction.plan.Moves = []move{{Path: path, Before: newFile}}
 		must(t, transaction.writePlan())
 		f.repo.RecoverApply(f.warn)

@@ -109,11 +109,7 @@ func (r *Repo) revertTree(tree Tree, deltas Deltas) (Tree, error) {
 	if err := g.do("read-tree", string(tree)); err != nil {
 		return "", err
 	}
-	var entries []string
-	for _, delta := range deltas {
-		entries = append(entries, delta.Old+"\t"+delta.Path)
-	}
-	if err := g.updateIndex(entries, "--index-info"); err != nil {
+	if err := g.revertIndex(deltas); err != nil {
 		return "", err
 	}
 	return g.writeTree()

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -46,6 +47,22 @@ func (ds Deltas) Paths() []string {
 		paths = append(paths, d.Path)
 	}
 	return paths
+}
+
+// reversed returns the deltas that take these back.
+func (ds Deltas) reversed() Deltas {
+	var reversed Deltas
+	for _, d := range ds {
+		reversed = append(reversed, Delta{Path: d.Path, Added: d.Deleted, Deleted: d.Added, Old: d.New, New: d.Old})
+	}
+	return reversed
+}
+
+// added returns the deltas of new files.
+func (ds Deltas) added() Deltas { return slices.DeleteFunc(slices.Clone(ds), Delta.Existed) }
+
+func (ds Deltas) only(files pathSet) Deltas {
+	return slices.DeleteFunc(slices.Clone(ds), func(d Delta) bool { return !files[d.Path] })
 }
 
 // Change returns the size of the difference.

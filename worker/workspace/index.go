@@ -8,6 +8,15 @@ import (
 
 func (g git) withIndex(path string) git { return g.withEnv("GIT_INDEX_FILE=" + path) }
 
+// revertIndex gives the index the old side of each delta.
+func (g git) revertIndex(deltas Deltas) error {
+	var entries []string
+	for _, delta := range deltas {
+		entries = append(entries, delta.Old+"\t"+delta.Path)
+	}
+	return g.updateIndex(entries, "--index-info")
+}
+
 // tempIndex returns a path for a temporary index, and a function that removes the index.
 func (r *Repo) tempIndex() (path string, cleanup func(), err error) {
 	dir, err := os.MkdirTemp(r.dir, "index-")

@@ -65,7 +65,7 @@ func (p Project) Open() (*Repo, error) {
 	}
 	r.mirror = sync.OnceValue(func() mirror { return newMirror(p.Root) })
 	r.formerDirs = sync.OnceValue(r.findFormerDirs)
-	r.user = newGit(p.Root).withEnv("GIT_DIR=" + p.gitDir).withWorkTree(p.Root)
+	r.user = p.userGit()
 	r.settings, err = readSettings(r.user)
 	if err != nil {
 		return nil, err
@@ -83,6 +83,11 @@ func (p Project) Open() (*Repo, error) {
 	r.ForgetRefs()
 	r.filesKeptLF = sync.OnceValues(r.readFilesKeptLF)
 	return r, nil
+}
+
+// userGit returns a git on the user's own git directory, files and index.
+func (p Project) userGit() git {
+	return newGit(p.Root).withEnv("GIT_DIR=" + p.gitDir).withWorkTree(p.Root)
 }
 
 // Close ends the git commands that have kept running. They start again if they are needed.

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -86,18 +85,4 @@ func (r *Repo) Lacking(commit contracts.Commit, files []string) ([]string, error
 	present, err := r.listFiles(commit)
 	lacking, _ := partition(files, newPathSet(present).has)
 	return lacking, err
-}
-
-// untrackInCheckout takes files out of the user's index, and leaves them on the disk.
-// Git refuses if that would lose something that the user has staged.
-func (r *Repo) untrackInCheckout(files []string, flags ...string) error {
-	if len(files) == 0 || !r.IsRepo {
-		return nil
-	}
-	args := []string{"rm", "--cached", "--quiet", "--ignore-unmatch", "--pathspec-from-file=-", "--pathspec-file-nul"}
-	g := r.user.withEnv("GIT_LITERAL_PATHSPECS=1")
-	if _, err := g.runRaw(joinNUL(files), append(args, flags...)...); err != nil {
-		return fmt.Errorf("stop tracking files: %w", err)
-	}
-	return nil
 }
