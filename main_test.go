@@ -42,7 +42,7 @@ func TestScripts(t *testing.T) {
 
 func scriptParams(t *testing.T) testscript.Params {
 	binDir := sandbox.BinDir(t)
-	for _, optional := range []string{"git-crypt", "git-lfs", "mount", "unshare"} {
+	for _, optional := range []string{"git-crypt", "git-lfs", "mount", "ssh-keygen", "unshare"} {
 		path, err := exec.LookPath(optional)
 		if err != nil {
 			continue

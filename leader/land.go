@@ -87,14 +87,7 @@ func (d *delivery) landOnce(branch string) (already bool, err error) {
 		}
 		return true, d.recordLanding(branch)
 	}
-	changes, err := d.repo.Compare(d.run().DiffBase(), d.run().End.Commit)
-	if err != nil {
-		return false, contracts.AsMachineError(err)
-	}
-	if len(d.request.Without) > 0 {
-		changes = nil // the files that are in the way may be those that are left out
-	}
-	if err := d.repo.FindObstacle(branch, changes.Paths()); err != nil {
+	if err := d.findObstacle(branch, onto); err != nil {
 		return false, gitFailure(err)
 	}
 
@@ -112,6 +105,18 @@ func (d *delivery) landOnce(branch string) (already bool, err error) {
 		return false, gitFailure(err)
 	}
 	return false, d.recordLanding(branch)
+}
+
+// findObstacle refuses, before a rebase costs anything, what could not land after it.
+func (d *delivery) findObstacle(branch string, onto contracts.Commit) error {
+	if len(d.request.Without) > 0 {
+		return d.repo.FindObstacle(branch, onto, onto) // the files that are in the way may be those that are left out
+	}
+	expected, _, err := d.repo.Pick(onto, contracts.Diff{From: d.run().DiffBase(), To: d.run().End.Commit})
+	if err != nil {
+		return err
+	}
+	return d.repo.FindObstacle(branch, onto, expected)
 }
 
 // isOn reports whether commit has the result, with whatever the user has added to the run's branch.

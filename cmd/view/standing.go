@@ -24,6 +24,9 @@ func (s *Screen) printStanding(run *logs.Run, standing leader.Standing) {
 	case standing.Applied == workspace.PartlyApplied:
 		s.Print("Part of it is applied to your files.")
 	}
+	if run.Rebase != nil && standing.LandedOn == "" {
+		s.writeLine("The rebase onto " + oneLine(run.Rebase.Name) + " did not finish, so the result is as it was.")
+	}
 	if standing.Behind > 0 {
 		s.writeLine(fmt.Sprintf("%s has moved: it has %s that the result lacks.",
 			oneLine(standing.StartBranch), textutil.Count(standing.Behind, "commit")))

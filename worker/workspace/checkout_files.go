@@ -85,7 +85,7 @@ func (l localFiles) inTheWay(files []string) []string {
 	return slices.Compact(found)
 }
 
-// trackedTest returns a function that reports whether a file on the disk is in the index, or in a submodule.
+// trackedTest returns a function that reports whether a file on the disk is in the index.
 func (l localFiles) trackedTest() func(string) bool {
 	fold := func(file string) string { return file }
 	if ignoresCase, _ := l.run("config", "--type=bool", "core.ignorecase"); ignoresCase == "true" {
@@ -114,16 +114,6 @@ func (c checkout) occupants(file string) []string {
 		return nil
 	})
 	return files
-}
-
-// refuse returns an *ObstacleError if there are any files.
-func (c checkout) refuse(branch string, files []string) error {
-	if len(files) == 0 {
-		return nil
-	}
-	const remedy = "commit them, stash them or move them away. If an apply made them, run `convene apply --undo`"
-	return obstacle(remedy,
-		"moving %s would overwrite your uncommitted changes in %s (%s)", branch, c.dir, textutil.List(files))
 }
 
 // findPresent returns the deltas that the checkout has already, as after `convene apply`: those that

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/textutil"
 )
 
 // ErrBranchMoved means that a branch is no longer where the caller saw it, and that nothing was changed.
@@ -44,17 +45,14 @@ func resetCommand(branch string, to contracts.Commit) []string {
 	return []string{"checkout", "--quiet", "--no-overwrite-ignore", "--no-track", "-B", branch, string(to), "--"}
 }
 
-// FindObstacle returns the *ObstacleError that a move of branch would meet now, if it changed these files.
-func (r *Repo) FindObstacle(branch string, files []string) error {
+// FindObstacle returns the *ObstacleError that a move of branch between these commits would meet now.
+func (r *Repo) FindObstacle(branch string, from, to contracts.Commit) error {
 	c, err := r.findCheckout(branch)
 	if err != nil || c == nil {
 		return err
 	}
-	local, err := c.readLocalFiles()
-	if err != nil {
-		return err
-	}
-	return c.refuse(branch, local.inTheWay(files))
+	_, err = r.planUpdate(*c, branchMove{branch: branch, from: from, to: to})
+	return err
 }
 
 type branchMove struct {
@@ -102,31 +100,51 @@ func (r *Repo) swapRef(g git, m branchMove) error {
 		"update-ref", "--create-reflog", "-m", m.reason, branchPrefix+m.branch, string(m.to), string(m.from))
 }
 
-// moveCheckout moves a branch together with the worktree that is on it.
-func (r *Repo) moveCheckout(c checkout, m branchMove) error {
+// checkoutUpdate is what a worktree needs in order to follow its branch.
+type checkoutUpdate struct {
+	before localFiles
+	// onDisk are the changes that its files have already, and its index lacks.
+	onDisk Deltas
+	// toWrite are the files that it still needs.
+	toWrite []string
+}
+
+const undoRemedy = "If an apply made the changes, run `convene apply --undo`"
+
+// planUpdate returns an *ObstacleError if any of the user's files is in the way.
+func (r *Repo) planUpdate(c checkout, m branchMove) (checkoutUpdate, error) {
 	deltas, err := r.deltasOf(m)
 	if err != nil {
-		return err
+		return checkoutUpdate{}, err
 	}
 	before, err := c.readLocalFiles()
 	if err != nil {
-		return err
+		return checkoutUpdate{}, err
 	}
 	staged, onDisk, err := r.findPresent(before, deltas)
 	if err != nil {
-		return err
+		return checkoutUpdate{}, err
 	}
 	present := newPathSet(staged.Paths(), onDisk.Paths())
-	missing := slices.DeleteFunc(deltas.Paths(), present.has)
-	if err := c.refuse(m.branch, slices.DeleteFunc(before.inTheWay(missing), present.has)); err != nil {
-		return err
+	toWrite := slices.DeleteFunc(deltas.Paths(), present.has)
+	if files := slices.DeleteFunc(before.inTheWay(toWrite), present.has); len(files) > 0 {
+		return checkoutUpdate{}, obstacle("commit them, stash them or move them away. "+undoRemedy,
+			"moving %s would overwrite your uncommitted changes in %s (%s)", m.branch, c.dir, textutil.List(files))
 	}
+	return checkoutUpdate{before: before, onDisk: onDisk, toWrite: toWrite}, nil
+}
 
-	// git refuses to overwrite a file even with the same content, unless that is staged.
-	if err := r.stage(c, onDisk, func(d Delta) string { return d.New }); err != nil {
+// moveCheckout moves a branch together with the worktree that is on it.
+func (r *Repo) moveCheckout(c checkout, m branchMove) error {
+	update, err := r.planUpdate(c, m)
+	if err != nil {
 		return err
 	}
-	if len(missing) == 0 {
+	// git refuses to overwrite a file even with the same content, unless that is staged.
+	if err := r.stage(c, update.onDisk, func(d Delta) string { return d.New }); err != nil {
+		return err
+	}
+	if len(update.toWrite) == 0 {
 		err = r.swapRef(c.git, m)
 	} else {
 		err = r.runMoveCommand(c, m)
@@ -137,10 +155,10 @@ func (r *Repo) moveCheckout(c checkout, m branchMove) error {
 	if isDone, _ := r.locate(m); isDone {
 		return nil
 	}
-	if undoErr := r.stage(c, onDisk, func(d Delta) string { return d.Old }); undoErr != nil {
+	if undoErr := r.stage(c, update.onDisk, func(d Delta) string { return d.Old }); undoErr != nil {
 		return errors.Join(err, undoErr)
 	}
-	return describeFailedMove(before, missing, err)
+	return update.describeFailure(err)
 }
 
 func (r *Repo) deltasOf(m branchMove) (Deltas, error) {
@@ -190,17 +208,18 @@ func (g git) withEnvConfig(key, value string) git {
 		fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, value))
 }
 
-// describeFailedMove tells a git that refused from one that stopped half way through the files.
-func describeFailedMove(before localFiles, files []string, err error) error {
+// describeFailure tells a git that refused from one that stopped half way through the files.
+func (u checkoutUpdate) describeFailure(err error) error {
 	if errors.Is(err, ErrBranchMoved) {
 		return err
 	}
+	before := u.before
 	after, readErr := before.readLocalFiles()
 	isUntouched := readErr == nil && slices.Equal(before.deleted, after.deleted) &&
-		slices.Equal(before.inTheWay(files), after.inTheWay(files))
+		slices.Equal(before.inTheWay(u.toWrite), after.inTheWay(u.toWrite))
 	if isUntouched && !isTimeout(err) {
 		said := strings.Join(strings.Fields(err.Error()), " ")
-		return obstacle("fix that, and try again", "%s cannot be updated (%s)", before.dir, said)
+		return obstacle("fix that. "+undoRemedy, "%s cannot be updated (%s)", before.dir, said)
 	}
 	return &contracts.RemediedError{
 		Err:    fmt.Errorf("git stopped half way through the files of %s: %w", before.dir, err),

@@ -73,19 +73,20 @@ func (f *moveFixture) wantLanded(status string) {
 
 func TestFastForwardKeepsTheUsersOtherChanges(t *testing.T) {
 	for name, c := range map[string]struct{ script, status string }{
-		"clean":            {},
-		"other changes":    {"echo mine | tee other staged mine; git add staged", " M other\nA  staged\n?? mine"},
-		"deleted file":     {"rm edited", ""},
-		"touched file":     {"touch -t 200001010000 edited", ""},
-		"shared folder":    {"mkdir folder; echo mine >folder/mine", "?? folder/mine"},
-		"empty folder":     {"mkdir added", ""},
-		"applied":          {applyResult, ""},
-		"applied and more": {applyResult + "echo mine >other", " M other"},
-		"applied in part":  {"echo new >edited; echo new >added; echo new >added.log; rm gone", ""},
-		"staged, edited":   {applyResult + "git add -A; echo mine >edited", " M edited"},
-		"applied as CRLF":  {"git config core.autocrlf true; printf 'new\\r\\n' >edited", ""},
-		"sparse":           {"git sparse-checkout set --sparse-index folder", ""},
-		"not checked out":  {"git checkout -q --detach; echo mine >edited", " M edited"},
+		"clean":               {},
+		"other changes":       {"echo mine | tee other staged mine; git add staged", " M other\nA  staged\n?? mine"},
+		"deleted file":        {"rm edited", ""},
+		"touched file":        {"touch -t 200001010000 edited", ""},
+		"shared folder":       {"mkdir folder; echo mine >folder/mine", "?? folder/mine"},
+		"empty folder":        {"mkdir added", ""},
+		"applied":             {applyResult, ""},
+		"applied and more":    {applyResult + "echo mine >other", " M other"},
+		"applied in part":     {"echo new >edited; echo new >added; echo new >added.log; rm gone", ""},
+		"applied but for one": {applyResult + "rm was-dir; git checkout -q was-dir", ""},
+		"staged, edited":      {applyResult + "git add -A; echo mine >edited", " M edited"},
+		"applied as CRLF":     {"git config core.autocrlf true; printf 'new\\r\\n' >edited", ""},
+		"sparse":              {"git sparse-checkout set --sparse-index folder", ""},
+		"not checked out":     {"git checkout -q --detach; echo mine >edited", " M edited"},
 		"rebase of another": {
 			sideBranch + "git worktree add -q ../linked side; git -C ../linked rebase main || true", "",
 		},
@@ -97,6 +98,7 @@ func TestFastForwardKeepsTheUsersOtherChanges(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newMoveFixture(t, c.script)
+			must(t, f.repo.FindObstacle("main", f.from, f.to))
 			must(t, f.land())
 			f.wantLanded(c.status)
 			if line := f.sh("git reflog -1 --format=%gs main"); !strings.HasPrefix(line, "convene land") {
@@ -148,11 +150,9 @@ func TestMovesRefuseAndChangeNothing(t *testing.T) {
 			if !f.repo.IsAncestor(f.from, f.to) {
 				f.to = contracts.Commit(f.sh("git commit-tree -p main -m to result^{tree}"))
 			}
-			deltas, err := f.repo.Compare(f.from, f.to)
-			must(t, err)
 			before := f.state()
 			for _, err := range []error{
-				f.repo.FindObstacle("main", deltas.Paths()), f.land(), f.repo.RewriteBranch("main", f.from, f.to),
+				f.repo.FindObstacle("main", f.from, f.to), f.land(), f.repo.RewriteBranch("main", f.from, f.to),
 			} {
 				wantObstacle(t, err, c.want)
 			}
@@ -170,10 +170,15 @@ func wantObstacle(t *testing.T, err error, parts ...string) {
 }
 
 func TestRefusalByGitUnstagesWhatWasApplied(t *testing.T) {
-	f := newMoveFixture(t, "echo new >added; git update-index --assume-unchanged edited; echo mine >edited")
-	before := f.state()
-	wantObstacle(t, f.land(), "edited")
-	wantSame(t, "the repository", f.state(), before)
+	for file, script := range map[string]string{
+		"edited":  "echo new >added; git update-index --assume-unchanged edited; echo mine >edited",
+		"was-dir": applyResult + "git checkout -q edited",
+	} {
+		f := newMoveFixture(t, script)
+		before := f.state()
+		wantObstacle(t, f.land(), file, "convene apply --undo")
+		wantSame(t, "the repository", f.state(), before)
+	}
 }
 
 func TestFastForwardOfABranchThatHasMoved(t *testing.T) {
