@@ -110,6 +110,11 @@ func restoreCommand(stored string) (string, error) {
 	return command, err
 }
 
+// RewriteFreeText returns a copy of value with rewrite applied to its free text and its commands.
+func RewriteFreeText[T any](value T, rewrite func(string) string) T {
+	return rewriteText(value, func(text string, _ fieldKind) string { return rewrite(text) })
+}
+
 // rewriteText returns a deep copy of value, with rewrite applied to its free text and its commands.
 func rewriteText[T any](value T, rewrite func(string, fieldKind) string) T {
 	var clone T

@@ -30,20 +30,26 @@ const (
 	maxAgentBytes   = 30
 )
 
-// Markdown writes the body of a pull request.
+// Markdown writes the report for a forge's pages.
 func Markdown(w io.Writer, s Subject) error {
-	result := s.Result()
-	var before, after strings.Builder
-	writeOverview(&before, s.Run, result)
-	writeFindings(&after, result.Findings)
-	writeCalls(&after, result)
-	checks := checksSection(result.Checks, s.WhyUnverified(), maxReportBytes-before.Len()-after.Len())
-	_, err := io.WriteString(w, before.String()+checks+after.String())
+	_, err := io.WriteString(w, markdown(s.Run, func(text string) string { return text }, maxReportBytes))
 	return err
 }
 
-func writeOverview(out *strings.Builder, run *logs.Run, result logs.Result) {
-	title := cmp.Or(textutil.FirstLine(run.Spec.Task), string(result.Run))
+// markdown returns the report with rewrite applied to all that agents, checks and the user wrote.
+func markdown(run *logs.Run, rewrite func(string) string, maxBytes int) string {
+	result := logs.RewriteFreeText(run.Result(), rewrite)
+	whyUnverified := logs.RewriteFreeText(run.WhyUnverified(), rewrite)
+	var before, after strings.Builder
+	writeOverview(&before, run, rewrite(run.Spec.Task), result)
+	writeFindings(&after, result.Findings)
+	writeCalls(&after, result)
+	checks := checksSection(result.Checks, whyUnverified, maxBytes-before.Len()-after.Len())
+	return before.String() + checks + after.String()
+}
+
+func writeOverview(out *strings.Builder, run *logs.Run, task string, result logs.Result) {
+	title := cmp.Or(textutil.FirstLine(task), string(result.Run))
 	fmt.Fprintf(out, "## %s\n\n", escapeInline(title, maxTitleBytes))
 
 	facts := []string{
@@ -58,7 +64,7 @@ func writeOverview(out *strings.Builder, run *logs.Run, result logs.Result) {
 	fmt.Fprintln(out, strings.Join(facts, " · "))
 
 	if result.Summary != "" {
-		summary := textutil.SanitizeForCI(textutil.Truncate(result.Summary, maxSummaryBytes))
+		summary := sanitizeForForge(textutil.Truncate(result.Summary, maxSummaryBytes))
 		fmt.Fprintf(out, "\n%s\n", briefs.Quote(summary))
 	}
 }
@@ -116,7 +122,7 @@ var (
 // It cuts text to maxBytes, or shorter if the escapes would bring it to more than twice that.
 func escapeInline(text string, maxBytes int) string {
 	for kept := maxBytes; ; kept /= 2 {
-		words := strings.Fields(textutil.SanitizeForCI(textutil.Truncate(text, kept)))
+		words := strings.Fields(sanitizeForForge(textutil.Truncate(text, kept)))
 		line := markupCharacter.ReplaceAllString(strings.Join(words, " "), `\$0`)
 		line = inlineEscaper.Replace(line)
 		if len(line) <= 2*maxBytes {

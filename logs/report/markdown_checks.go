@@ -83,7 +83,7 @@ func formatTestNames(names []string, maxNames int) string {
 // codeSpan returns text as code on one line, cut to maxBytes. Nothing in code is markup, a mention or an emoji, as the
 // middle of parser::key::tests would be.
 func codeSpan(text string, maxBytes int) string {
-	words := strings.Fields(textutil.SanitizeForCI(textutil.Truncate(text, maxBytes)))
+	words := strings.Fields(sanitizeForForge(textutil.Truncate(text, maxBytes)))
 	line := strings.Join(words, " ")
 	fence := "`"
 	for strings.Contains(line, fence) {

@@ -135,6 +135,11 @@ func (g git) doInForeground(args ...string) error {
 // runInForeground runs a command that may contact a remote or use a key, in convene's own
 // process group. So Ctrl-C ends it, and ssh or gpg can ask for a passphrase.
 func (g git) runInForeground(args ...string) (string, error) {
+	output, err := g.outputInForeground(args...)
+	return strings.TrimSuffix(output.Stdout, "\n"), err
+}
+
+func (g git) outputInForeground(args ...string) (process.Output, error) {
 	ctx, cancel := g.withNetwork(context.Background()).newContext()
 	defer cancel()
 	var stdout, stderr strings.Builder
@@ -146,10 +151,11 @@ func (g git) runInForeground(args ...string) (string, error) {
 	}
 	cmd.WaitDelay = time.Second // an ssh master keeps stderr open
 	err := cmd.Run()
+	output := process.Output{Stdout: stdout.String(), Stderr: stderr.String()}
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
-		return strings.TrimSuffix(stdout.String(), "\n"), nil
+		return output, nil
 	}
-	return "", newGitError(ctx, args[0], stderr.String(), cmp.Or(context.Cause(ctx), err))
+	return output, newGitError(ctx, args[0], output.Stderr, cmp.Or(context.Cause(ctx), err))
 }
 
 // runRaw runs a command on input and returns its exact output, even if it fails.

@@ -21,7 +21,7 @@ type Remote struct {
 
 // Remote returns one of the project's remotes. Its commands end only by themselves or by a timeout; see WithContext.
 func (r *Repo) Remote(name string) (*Remote, error) {
-	if r.settings["remote."+name+".url"] == "" {
+	if !r.HasRemote(name) {
 		return nil, fmt.Errorf("this project has no git remote %q, through which commits could travel", name)
 	}
 	return &Remote{repo: r, name: name, git: r.user.withNetwork(context.Background()), fetched: &sync.Map{}}, nil
@@ -46,9 +46,8 @@ func (r *Remote) Fetch(commits ...contracts.Commit) error {
 	if wanted.Len() == 0 {
 		return nil
 	}
-	_, err := r.git.withConfig("protocol.version=2").runWithInput(wanted.String(),
-		"fetch", "--quiet", "--stdin", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
-		"--no-auto-maintenance", "--no-prune", "--refmap=", "--", r.name)
+	args := fetchArgs("--stdin", "--refmap=", "--", r.name)
+	_, err := r.git.withConfig("protocol.version=2").runWithInput(wanted.String(), args...)
 	if err != nil {
 		return err
 	}
