@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [agents, bench, chaos, cluster, dist, openclaw, reports, runners]
+  build-tags: [agents, bench, chaos, cluster, dist, forges, openclaw, reports, runners]
 
 issues:
   max-issues-per-linter: 0

@@ -21,8 +21,8 @@ lint: $(LINTER_STAMP)
 
 vet:
 	go vet ./...
-	go vet -tags agents,bench,chaos,cluster,dist,openclaw,reports,runners ./...
-	GOOS=darwin go vet -tags agents,bench,chaos,cluster,dist,openclaw,reports,runners ./...
+	go vet -tags agents,bench,chaos,cluster,dist,forges,openclaw,reports,runners ./...
+	GOOS=darwin go vet -tags agents,bench,chaos,cluster,dist,forges,openclaw,reports,runners ./...
 
 # Kills real runs at random moments, and resumes them. CHAOS_KILLS (1000) and CHAOS_SEED (1) override.
 chaos:
@@ -33,14 +33,19 @@ UNSHARE = unshare $(if $(filter 0,$(shell id -u)),-n,-rn)
 LOOPBACK = $(UNSHARE) sh -c 'PATH="$$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$$@"' sh
 OFFLINE = $(if $(shell $(LOOPBACK) echo yes 2>/dev/null),$(LOOPBACK),$(warning no network namespace here, so the tests can reach the network))
 
-# The real agent CLIs against a scripted model. Whatever needs the network comes first.
+# Runs go test offline, with a fresh HOME and an empty environment. Whatever needs the network comes first.
+define ISOLATED_TEST
+go mod download
+CGO_ENABLED=0 go build ./...
+home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && \
+$(OFFLINE) env -i HOME="$$home" PATH="$$(go env GOROOT)/bin:$$PATH" \
+	GOCACHE="$$(go env GOCACHE)" GOMODCACHE="$$(go env GOMODCACHE)" GOPROXY=off CGO_ENABLED=0 \
+	go test -count=1 -timeout=60m
+endef
+
+# The real agent CLIs against a scripted model.
 test-agents: $(AGENTS_STAMP)
-	go mod download
-	CGO_ENABLED=0 go build ./...
-	home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && \
-	$(OFFLINE) env -i HOME="$$home" PATH="$$(go env GOROOT)/bin:$$PATH" \
-		GOCACHE="$$(go env GOCACHE)" GOMODCACHE="$$(go env GOMODCACHE)" GOPROXY=off CGO_ENABLED=0 \
-		go test -tags agents -count=1 -timeout=60m $(GOTESTFLAGS) ./internal/...
+	$(ISOLATED_TEST) -tags agents $(GOTESTFLAGS) ./internal/...
 
 $(LINTER_STAMP):
 	GOBIN="$(CURDIR)/.cache/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
@@ -51,4 +56,4 @@ $(AGENTS_STAMP):
 	rm -f .cache/agents/.installed-*
 	touch $@
 
-include make/bench.mk make/cluster.mk make/docs.mk make/openclaw.mk make/release.mk make/runners.mk
+include make/bench.mk make/cluster.mk make/docs.mk make/forges.mk make/openclaw.mk make/release.mk make/runners.mk

@@ -75,6 +75,12 @@ func (m *Machine) Write(path, content string) {
 	must(m.t, os.WriteFile(path, []byte(content), mode))
 }
 
+// Install puts a program on the machine's PATH.
+func (m *Machine) Install(path string) {
+	m.t.Helper()
+	must(m.t, os.Symlink(path, filepath.Join(m.binDir, filepath.Base(path))))
+}
+
 // Read returns a file of the project, or from elsewhere if path is absolute.
 func (m *Machine) Read(path string) string {
 	m.t.Helper()
