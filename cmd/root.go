@@ -76,7 +76,7 @@ func (a *app) rootCommand() *cobra.Command {
 	addGroup(root, "Start a run, and take its result:",
 		a.runCommand(), a.diffCommand(), a.applyCommand(), a.compareCommand())
 	addGroup(root, "Get a result onto your branch:",
-		a.landCommand(), a.rebaseCommand())
+		a.landCommand(), a.prCommand(), a.rebaseCommand())
 	addGroup(root, "Control a run:",
 		a.resumeCommand(), a.answerCommand(), a.cancelCommand())
 	addGroup(root, "Look at runs:",

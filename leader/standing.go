@@ -38,7 +38,7 @@ func (p *Project) Standings(runs []*logs.Run) []Standing {
 	if err != nil {
 		p.options.Warn(fmt.Errorf("cannot compare results with your branches: %w", err))
 	}
-	hasOrigin := len(distances) > 0 && p.checkout.HasRemote("origin")
+	hasOrigin := len(distances) > 0 && p.checkout.HasRemote(workspace.Origin)
 
 	var standings []Standing
 	for _, run := range runs {

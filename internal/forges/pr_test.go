@@ -3,6 +3,7 @@
 package forges
 
 import (
+	"io"
 	"net/http"
 	"strings"
 	"syscall"
@@ -175,7 +176,13 @@ func TestTaskFromAnIssue(t *testing.T) {
 	s := newGitHub(r)
 	s.api = http.NewServeMux()
 	issue := object{"__typename": "Issue", "number": 12, "title": "Limit the rate", "body": "Per key.", "state": "OPEN"}
-	s.answer("POST /api/graphql", object{"data": object{"repository": object{"hasIssuesEnabled": true, "issue": issue}}})
+	s.api.HandleFunc("POST /api/graphql", func(w http.ResponseWriter, r *http.Request) {
+		data := object{}
+		if query, _ := io.ReadAll(r.Body); strings.Contains(string(query), "IssueByNumber") {
+			data["repository"] = object{"hasIssuesEnabled": true, "issue": issue}
+		}
+		reply(w, http.StatusOK, object{"data": data})
+	})
 	r.Write(r.Home+"/answer", `{"status": "done", "summary": "Done"}`)
 	r.Install(sandbox.Binary(t))
 	for flags, heading := range map[string]string{

@@ -5,6 +5,7 @@ package forges
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -80,6 +81,7 @@ func (s *scripted) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !strings.Contains(r.Header.Get("Authorization")+r.Header.Get("Private-Token"), token):
 		reply(w, http.StatusUnauthorized, object{"message": "Bad credentials"})
 	case s.refusal != "" && r.Method != "GET" && !strings.HasSuffix(r.URL.Path, "graphql"):
+		_, _ = io.Copy(io.Discard, r.Body) // or the client may see a broken pipe first
 		reply(w, http.StatusForbidden, object{"message": s.refusal})
 	default:
 		s.api.ServeHTTP(w, r)

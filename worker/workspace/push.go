@@ -28,9 +28,6 @@ func (b RemoteBranch) String() string {
 	return b.Remote + "/" + b.Name
 }
 
-// HasRemote reports whether the project has a remote of this name.
-func (r *Repo) HasRemote(name string) bool { return r.settings["remote."+name+".url"] != "" }
-
 // ParseRemoteBranch reads a name such as upstream/main. One that begins with no remote's name is a branch of origin.
 func (r *Repo) ParseRemoteBranch(name string) (RemoteBranch, error) {
 	branch := RemoteBranch{Remote: Origin, Name: name}
