@@ -44,5 +44,8 @@ func exitCodeOf(err error) exitCode {
 	if _, undelivered := errors.AsType[*leader.UndeliveredError](err); undelivered {
 		return exitFailed
 	}
+	if _, unproposed := errors.AsType[*leader.UnproposedError](err); unproposed {
+		return exitFailed
+	}
 	return exitNotStarted
 }

@@ -46,6 +46,8 @@ func (a *app) newMCPServer() *mcp.Server {
 		"Move a finished run's commits onto a branch as it is now, and check them there. It may take minutes.")
 	addCommandTool(server, "land", a.mcpLand,
 		"Put a finished run's commits on the user's branch, rebased and checked. Use it only if the user wants that.")
+	addCommandTool(server, "pr", a.mcpPR,
+		"Push a finished run's commits to origin, and open or update its pull request. Use it only if the user wants that.")
 	return server
 }
 

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"os"
 
 	"convene/contracts"
 	"convene/leader"
@@ -58,4 +59,27 @@ func (a *app) mcpLand(ctx context.Context, in landInput) ([]string, error) {
 		return nil, err
 	}
 	return append(resultTexts(landed.Run), describeLanded(landed)), nil
+}
+
+type prInput struct {
+	ontoInput
+	Draft bool `json:"draft,omitempty" jsonschema:"open it as a draft"`
+}
+
+func (a *app) mcpPR(ctx context.Context, in prInput) ([]string, error) {
+	// The terminal, if there is one, is the client's. Neither git nor ssh may ask on it.
+	for name, value := range map[string]string{"GIT_TERMINAL_PROMPT": "0", "SSH_ASKPASS_REQUIRE": "force"} {
+		if err := os.Setenv(name, value); err != nil {
+			return nil, err
+		}
+	}
+	project, dir, request, err := a.beginDelivery(ctx, in.ontoInput)
+	if err != nil {
+		return nil, err
+	}
+	proposed, err := project.PullRequest(dir, request, in.Draft)
+	if err != nil {
+		return nil, explainUnproposed(err)
+	}
+	return append(resultTexts(proposed.Run), describeProposed(proposed)), nil
 }

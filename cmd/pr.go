@@ -26,16 +26,14 @@ It uses gh, glab or tea, whichever is logged in. With none, it says where to ope
 	}
 	cmd.Flags().StringVar(&flags.onto, "onto", "", "ask to merge into origin's `BRANCH`, or into REMOTE/BRANCH")
 	cmd.Flags().BoolVar(&draft, "draft", false, "open it as a draft")
-	return a.deliverCommand(cmd, &flags, func(project *leader.Project, dir logs.Dir, request leader.DeliverRequest) error {
+	propose := func(project *leader.Project, dir logs.Dir, request leader.DeliverRequest) error {
 		proposed, err := project.PullRequest(dir, request, draft)
-		if unproposed, ok := errors.AsType[*leader.UnproposedError](err); ok {
-			return &leader.UndeliveredError{Err: explainUnproposed(unproposed)}
-		}
 		if err != nil {
-			return err
+			return explainUnproposed(err)
 		}
 		return a.printDelivered(proposed.Run, describeProposed(proposed))
-	})
+	}
+	return a.deliverCommand(cmd, &flags, propose)
 }
 
 func describeProposed(proposed leader.Proposed) string {
@@ -51,9 +49,14 @@ func describeProposed(proposed leader.Proposed) string {
 	return fmt.Sprintf("%s No gh, glab or tea is logged in to its host.\n%s", describePush(delivered), byHand(proposed))
 }
 
-func explainUnproposed(unproposed *leader.UnproposedError) error {
-	return fmt.Errorf("%s But %w\nRun convene pr again to finish, or do it by hand.\n%s",
-		describePush(unproposed.Delivery), unproposed.Err, byHand(unproposed.Proposed))
+// explainUnproposed adds to a failure after the push what was done, and how to finish. It returns any other as it is.
+func explainUnproposed(err error) error {
+	unproposed, ok := errors.AsType[*leader.UnproposedError](err)
+	if !ok {
+		return err
+	}
+	return fmt.Errorf("%w\n%s Run convene pr again to finish, or do it by hand.\n%s",
+		err, describePush(unproposed.Delivery), byHand(unproposed.Proposed))
 }
 
 func describePush(pushed contracts.Delivery) string {

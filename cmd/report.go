@@ -24,7 +24,7 @@ func (a *app) reportCommand() *cobra.Command {
 		Use:   "report [RUN]",
 		Short: "Write a run up for people or for CI",
 		Example: `  convene report -o run.html
-  convene report --format md | gh pr create --title "Rate limiting" --body-file -
+  convene report --format md | gh issue comment 12 --body-file -
   convene report --format sarif -o findings.sarif`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {

@@ -216,7 +216,7 @@ func TestGiteaRefuses(t *testing.T) {
 	g := newGitea(r)
 	g.call("PATCH", "repos/team/app", object{"has_pull_requests": false}, nil)
 	r.finishRun("Done")
-	r.pr(1, "But tea: 404 Not Found")
+	r.pr(1, "tea: 404 Not Found")
 	g.call("PATCH", "repos/team/app", object{"has_pull_requests": true}, nil)
 	r.pr(0, "Opened")
 }

@@ -193,6 +193,5 @@ func TestTaskFromAnIssue(t *testing.T) {
 		if report := r.succeed(r.Run("report")); !strings.HasPrefix(report, heading) {
 			t.Errorf("with %q:\n%s", flags, report)
 		}
-		t.Log(r.Exec("sh", "-c", "gh issue view 12 "+flags))
 	}
 }
