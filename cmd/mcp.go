@@ -47,7 +47,7 @@ func (a *app) newMCPServer() *mcp.Server {
 	addCommandTool(server, "land", a.mcpLand,
 		"Put a finished run's commits on the user's branch, rebased and checked. Use it only if the user wants that.")
 	addCommandTool(server, "pr", a.mcpPR,
-		"Push a finished run's commits to origin, and open or update its pull request. Use it only if the user wants that.")
+		"Push a finished run's commits, and open or update its pull request. Use it only if the user wants that.")
 	return server
 }
 

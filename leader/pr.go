@@ -54,7 +54,7 @@ func (p *Project) PullRequest(dir logs.Dir, request DeliverRequest, draft bool) 
 	}
 	defer d.close()
 	if !d.repo.HasRemote(workspace.Origin) {
-		return Proposed{}, undelivered("there is no remote named origin to push to: add it with `git remote add origin URL`")
+		return Proposed{}, undelivered("there is no remote named origin: add it with `git remote add origin URL`")
 	}
 	pr := &proposal{delivery: d, draft: draft}
 	if err := pr.survey(); err != nil {
@@ -178,9 +178,10 @@ func (p *proposal) concludeEnded() (Proposed, error) {
 
 // propose opens or updates the pull request of a result that has been pushed.
 func (p *proposal) propose(pushed contracts.Delivery) (Proposed, error) {
-	proposed := Proposed{Run: p.run(), Action: OnlyPushed, Delivery: pushed, BodyFile: p.run().Dir.File("pull-request.md")}
+	bodyFile := p.run().Dir.File("pull-request.md")
+	proposed := Proposed{Run: p.run(), Action: OnlyPushed, Delivery: pushed, BodyFile: bodyFile}
 	body := report.PullRequestBody("", p.run(), p.repo.PathHider())
-	if err := os.WriteFile(proposed.BodyFile, []byte(body), 0o600); err != nil {
+	if err := os.WriteFile(bodyFile, []byte(body), 0o600); err != nil {
 		return proposed, contracts.AsMachineError(err)
 	}
 	if p.forge == nil {

@@ -73,7 +73,7 @@ func (e *RebaseError) Error() string {
 type target struct {
 	name   string
 	commit contracts.Commit
-	// pushed says that it is a branch of origin's, so that the user's unpushed commits must stay behind too.
+	// pushed says that it is a remote's branch, so that the user's unpushed commits must stay behind too.
 	pushed bool
 }
 

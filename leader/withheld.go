@@ -77,7 +77,7 @@ func (d *delivery) withholdUsersChanges(rebase *contracts.Rebase, t target) erro
 	}
 	if t.pushed {
 		var err error
-		shared, err = d.repo.LastPushed(base, workspace.Origin)
+		shared, err = d.repo.LastPushed(base, t.commit)
 		if err != nil {
 			return err
 		}

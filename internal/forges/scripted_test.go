@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"path"
 	"slices"
 	"strconv"
@@ -101,8 +102,9 @@ func (s *scripted) answer(pattern string, body object) {
 func (s *scripted) decode(r *http.Request, fields any) {
 	decoder := json.NewDecoder(r.Body)
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(fields); err != nil || !strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") {
-		s.t.Errorf("%s %s, as %q: %v", r.Method, r.URL, r.Header.Get("Content-Type"), err)
+	contentType := r.Header.Get("Content-Type")
+	if err := decoder.Decode(fields); err != nil || !strings.HasPrefix(contentType, "application/json") {
+		s.t.Errorf("%s %s, as %q: %v", r.Method, r.URL, contentType, err)
 	}
 }
 
@@ -204,7 +206,7 @@ func newGitLab(r *rig) *scripted {
 	s := newScripted(r)
 	s.answer("GET /api/v4/user", object{"id": 1, "username": "ann"})
 	for _, repository := range repositories {
-		s.answer("GET /api/v4/projects/"+strings.ReplaceAll(repository, "/", "%2F"), object{"id": projectID(repository)})
+		s.answer("GET /api/v4/projects/"+url.PathEscape(repository), object{"id": projectID(repository)})
 	}
 	s.api.HandleFunc("GET "+requests, func(w http.ResponseWriter, r *http.Request) {
 		s.list(w, r, func(stored request) bool { return stored.Branch == r.FormValue("source_branch") }, s.mergeRequest)

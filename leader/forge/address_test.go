@@ -24,7 +24,8 @@ func TestParseAddress(t *testing.T) {
 
 func TestOfferedPageIsTheOneForTheBranch(t *testing.T) {
 	const page = "https://forge.test/team/app/-/merge_requests/new?merge_request%5Bsource_branch%5D=convene%2Fa"
-	reply := "remote: See https://forge.test/team/app/security\nremote:   " + page + "   \nTo https://forge.test/convene/a\n"
+	reply := "remote: See https://forge.test/team/app/security\n" +
+		"remote:   " + page + "   \nTo https://forge.test/convene/a\n"
 	if got := OfferedPage(reply, "convene/a"); got != page {
 		t.Errorf("got %q", got)
 	}

@@ -49,11 +49,11 @@ var teaStatus = regexp.MustCompile(`(?m)^HTTP/\S+ ([^2].*)$`)
 
 // askTea makes a request of the API. Each field is read from a file, since tea splits an argument at its commas.
 func askTea[T any](t tea, method, endpoint string, fields map[string]string) (T, error) {
-	c := command{name: "tea", args: []string{"api", "--include", "--login=" + t.Name, "--method=" + method}, files: fields}
+	args := []string{"api", "--include", "--login=" + t.Name, "--method=" + method}
 	for name := range fields {
-		c.args = append(c.args, "--Field="+name+"=@"+name)
+		args = append(args, "--Field="+name+"=@"+name)
 	}
-	c.args = append(c.args, endpoint)
+	c := command{name: "tea", args: append(args, endpoint), files: fields}
 	var none T
 	out, err := c.run()
 	if err != nil {

@@ -17,7 +17,8 @@ func TestPullRequestBodyKeepsWhatPeopleWrote(t *testing.T) {
 		t.Errorf("around a report:\n%s", got)
 	}
 	halved := reportBegins + "By hand."
-	if got := PullRequestBody(PullRequestBody(halved, first, unchanged), second, unchanged); got != halved+"\n\n"+report {
+	added := PullRequestBody(halved, first, unchanged)
+	if got := PullRequestBody(added, second, unchanged); got != halved+"\n\n"+report {
 		t.Errorf("with no whole report:\n%s", got)
 	}
 }

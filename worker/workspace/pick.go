@@ -53,9 +53,11 @@ func (r *Repo) ForkPoint(tip, oldBase, newBase contracts.Commit) (contracts.Comm
 	return oldBase, nil
 }
 
-// LastPushed returns the latest commit on the first-parent line of commit that a branch of the remote has, or "".
-func (r *Repo) LastPushed(commit contracts.Commit, remote string) (contracts.Commit, error) {
-	out, err := r.user.run("rev-list", "--first-parent", string(commit), "--not", "--remotes="+remote, "--")
+// LastPushed returns the latest commit on the first-parent line of commit that a branch of origin has, or
+// the fetched commit onto. It returns "" if there is none.
+func (r *Repo) LastPushed(commit, onto contracts.Commit) (contracts.Commit, error) {
+	args := []string{"rev-list", "--first-parent", string(commit), "--not", "--remotes=" + Origin, string(onto), "--"}
+	out, err := r.user.run(args...)
 	unpushed := strings.Fields(out)
 	if err != nil || len(unpushed) == 0 {
 		return commit, err

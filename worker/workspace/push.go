@@ -194,15 +194,15 @@ type CommitSummary struct {
 // Outgoing returns the commits of tip that are neither in onto nor in pushed, newest first. Those on tip's
 // first-parent line are its own, whether pushed or not. The others came in by a merge.
 func (r *Repo) Outgoing(tip, onto, pushed contracts.Commit) (own, merged []CommitSummary, err error) {
-	own, err = r.summarize("--first-parent", string(tip), "^"+string(onto))
+	own, err = r.listCommits("--first-parent", string(tip), "^"+string(onto))
 	if err != nil {
 		return nil, nil, err
 	}
-	all, err := r.summarize(string(tip), "^"+string(onto), "^"+string(cmp.Or(pushed, onto)))
+	all, err := r.listCommits(string(tip), "^"+string(onto), "^"+string(cmp.Or(pushed, onto)))
 	return own, slices.DeleteFunc(all, func(c CommitSummary) bool { return slices.Contains(own, c) }), err
 }
 
-func (r *Repo) summarize(revisions ...string) ([]CommitSummary, error) {
+func (r *Repo) listCommits(revisions ...string) ([]CommitSummary, error) {
 	args := append([]string{"rev-list", "--topo-order", "--no-commit-header", "--format=%H %s"}, revisions...)
 	lines, err := r.store.run(append(args, "--")...)
 	var commits []CommitSummary
