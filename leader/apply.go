@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"convene/contracts"
 	"convene/contracts/textutil"
@@ -57,12 +58,13 @@ func (p *Project) Apply(ctx context.Context, run *logs.Run, request ApplyRequest
 	defer repo.Close()
 	checker := newOutcomeChecker(repo, run, request)
 	merge := workspace.ApplyRequest{
-		Run:     run.Spec.Run,
-		Bases:   run.Bases(),
-		Result:  run.End.Commit,
-		Untrack: run.End.NoLongerTracked,
-		Part:    part,
-		Guard:   checker.guard,
+		Run:          run.Spec.Run,
+		Bases:        run.Bases(),
+		Result:       run.End.Commit,
+		BeforeRebase: resultsBeforeRebase(run),
+		Untrack:      run.End.NoLongerTracked,
+		Part:         part,
+		Guard:        checker.guard,
 	}
 
 	var applied Applied
@@ -81,6 +83,16 @@ func (p *Project) Apply(ctx context.Context, run *logs.Run, request ApplyRequest
 			return applied, classifyApplyError(err)
 		}
 	}
+}
+
+// resultsBeforeRebase returns the results of a run, and of its parent runs, that are on another base than its last.
+func resultsBeforeRebase(run *logs.Run) []contracts.Commit {
+	results := slices.Clone(run.Spec.Bases()[1:])
+	for _, end := range run.PastResults {
+		results = append(results, end.Commit)
+	}
+	current := append(run.Bases(), run.End.Commit)
+	return slices.DeleteFunc(results, func(result contracts.Commit) bool { return slices.Contains(current, result) })
 }
 
 func choosePart(run *logs.Run, request ApplyRequest) (workspace.Part, error) {

@@ -22,6 +22,8 @@ type ApplyRequest struct {
 	// Bases are the commit where the work began, and then earlier results, which the user may have taken already.
 	Bases  []contracts.Commit
 	Result contracts.Commit
+	// BeforeRebase are the results of the same work on an earlier base, which the user may have applied too.
+	BeforeRebase []contracts.Commit
 	// Untrack are files that Result lacks, which are to leave the user's index and stay on the disk.
 	Untrack []string
 	// Part, unless it is zero, is all that is taken of the result.
@@ -128,6 +130,26 @@ func (r *Repo) mergeInto(current Tree, from, to contracts.Commit) (treeChange, e
 	return treeChange{from: current, to: merged, deltas: deltas}, err
 }
 
+// mergeOrTake returns a commit, on parent, of files with a change merged in. A file that conflicts is as in fallback.
+func (r *Repo) mergeOrTake(
+	fallback contracts.Commit, change contracts.Diff, files Tree, parent contracts.Commit,
+) (contracts.Commit, error) {
+	const message = "The files with a change"
+	tree, conflicts, err := r.mergeChanges(change.From, files, change.To)
+	if err != nil {
+		return "", err
+	}
+	merged, err := r.commit(tree, message, parent)
+	if err != nil || len(conflicts) == 0 {
+		return merged, err
+	}
+	deltas, err := r.Compare(fallback, merged)
+	if err != nil {
+		return "", err
+	}
+	return r.Revert(merged, deltas.only(newPathSet(conflicts)), message, parent)
+}
+
 // resultMerge is a merge of a result, or of a part of it, that has not been written yet.
 type resultMerge struct {
 	treeChange
@@ -142,7 +164,11 @@ func (r *Repo) mergeResult(files workTree, request ApplyRequest) (resultMerge, e
 	if err != nil {
 		return resultMerge{}, err
 	}
-	current, base, err := r.captureWithBase(files, request.results(), nil, part.untrack())
+	moved, err := r.findMovedDeliveries(request.BeforeRebase, request.Bases[0])
+	if err != nil {
+		return resultMerge{}, err
+	}
+	current, base, err := r.captureWithBase(files, request.results(), moved, nil, part.untrack())
 	if err != nil {
 		return resultMerge{}, err
 	}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"slices"
 
 	"convene/contracts"
@@ -14,7 +15,7 @@ func (r *Repo) EditedFiles(bases []contracts.Commit, exclude []string) ([]string
 		return nil, err
 	}
 	defer cleanup()
-	current, base, err := r.captureWithBase(files, bases, exclude, nil)
+	current, base, err := r.captureWithBase(files, bases, nil, exclude, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -28,15 +29,17 @@ func (r *Repo) EditedFiles(bases []contracts.Commit, exclude []string) ([]string
 
 // captureWithBase returns the user's files, and the commit that they come from. That base holds
 // each file as it is in the latest of the results whose change the user's file is seen to have.
-// The files in untrack count as gone already, so that no merge touches them.
+// The earlier deliveries come before those of the results. The files in untrack count as gone already, so that no
+// merge touches them.
 func (r *Repo) captureWithBase(
-	files workTree, results lineage, exclude, untrack []string,
+	files workTree, results lineage, earlier []delivery, exclude, untrack []string,
 ) (Tree, contracts.Commit, error) {
 	origin := results[0]
 	deliveries, err := r.findDeliveries(results)
 	if err != nil {
 		return "", "", err
 	}
+	deliveries = slices.Concat(earlier, deliveries)
 	delivered, err := r.deliveredChanges(origin, deliveries)
 	if err != nil {
 		return "", "", err
@@ -107,6 +110,36 @@ func (r *Repo) findDeliveries(results lineage) ([]delivery, error) {
 		deliveries = slices.Concat(parts, found, deliveries)
 	}
 	return r.withoutPruned(deliveries)
+}
+
+// findMovedDeliveries returns each apply of one of the results, as its change would be on another base.
+func (r *Repo) findMovedDeliveries(results []contracts.Commit, onto contracts.Commit) ([]delivery, error) {
+	var deliveries []delivery
+	for _, entry := range r.readApplyRecord().entries() {
+		if !slices.Contains(results, entry.results.last()) {
+			continue
+		}
+		from, to := entry.results[0], cmp.Or(entry.part, entry.results.last())
+		if !r.hasCommit(from) || !r.hasCommit(to) {
+			continue
+		}
+		tree, err := r.Tree(onto)
+		if err != nil {
+			return nil, err
+		}
+		moved, err := r.mergeOrTake(onto, contracts.Diff{From: from, To: to}, tree, onto)
+		if err != nil {
+			return nil, err
+		}
+		deliveries = append(deliveries, delivery{result: moved, via: moved, happened: true})
+	}
+	return deliveries, nil
+}
+
+// hasCommit reports whether git still has a commit, which it may remove once the run is cleaned.
+func (r *Repo) hasCommit(commit contracts.Commit) bool {
+	_, found := r.Resolve(string(commit))
+	return found
 }
 
 // withoutPruned drops the deliveries whose commits git has removed since their runs were cleaned.

@@ -53,28 +53,15 @@ func (r *Repo) anyHasTree(commits []contracts.Commit, tree Tree) bool {
 
 // screenedOutcome makes the merge again, without those of the user's files and edits that own leaves out.
 func (r *Repo) screenedOutcome(own contracts.Commit, merge resultMerge) (contracts.Commit, error) {
-	const message = "The files after apply"
 	screened, err := r.screenedFiles(own, merge)
 	if err != nil {
 		return "", err
 	}
 	if screened == merge.from {
-		return r.commit(merge.to, message, own)
+		return r.commit(merge.to, "The files after apply", own)
 	}
-	tree, conflicts, err := r.mergeChanges(merge.base, screened, merge.target)
-	if err != nil {
-		return "", err
-	}
-	merged, err := r.commit(tree, message, own)
-	if err != nil || len(conflicts) == 0 {
-		return merged, err
-	}
-	// The real files merge, so these conflict only for what was left out of them.
-	deltas, err := r.Compare(merge.target, merged)
-	if err != nil {
-		return "", err
-	}
-	return r.Revert(merged, deltas.only(newPathSet(conflicts)), message, own)
+	// The real files merge, so one can conflict only for what was left out of it.
+	return r.mergeOrTake(merge.target, contracts.Diff{From: merge.base, To: merge.target}, screened, own)
 }
 
 // screenedFiles returns own, with the files that it leaves out although they hold nothing but the run's work.

@@ -31,15 +31,12 @@ func (e *StepConflictError) Error() string {
 	return fmt.Sprintf("that step builds on other work of the run in %s; nothing was changed", textutil.List(e.Files))
 }
 
-// span is the change from one commit to another.
-type span struct{ from, to contracts.Commit }
-
 // selection is a request's part, with its paths looked up.
 type selection struct {
 	repo    *Repo
 	request ApplyRequest
 	// spans are the changes of the part's commits, or else those that lead to the result.
-	spans []span
+	spans []contracts.Diff
 	// files are the files that the part changes, and deleted those of them that it deletes.
 	files, deleted pathSet
 }
@@ -57,7 +54,7 @@ func (r *Repo) selectPart(request ApplyRequest) (selection, error) {
 		return s, err
 	}
 	for _, span := range s.spans {
-		deltas, err := r.Compare(span.from, span.to)
+		deltas, err := r.Compare(span.From, span.To)
 		if err != nil {
 			return s, err
 		}
@@ -72,22 +69,22 @@ func (r *Repo) selectPart(request ApplyRequest) (selection, error) {
 	return s, err
 }
 
-func (r *Repo) findSpans(request ApplyRequest) ([]span, error) {
-	var spans []span
+func (r *Repo) findSpans(request ApplyRequest) ([]contracts.Diff, error) {
+	var spans []contracts.Diff
 	for _, commit := range request.Part.Commits {
 		parent, err := r.store.run("rev-parse", "--verify", string(commit)+"^")
 		if err != nil {
 			return nil, err
 		}
-		spans = append(spans, span{from: contracts.Commit(parent), to: commit})
+		spans = append(spans, contracts.Diff{From: contracts.Commit(parent), To: commit})
 	}
 	if len(spans) > 0 {
 		return spans, nil
 	}
 	// The result may take back a change of an earlier one, which the user has applied.
 	for _, base := range request.Bases {
-		if _, found := r.Resolve(string(base)); found {
-			spans = append(spans, span{from: base, to: request.Result})
+		if r.hasCommit(base) {
+			spans = append(spans, contracts.Diff{From: base, To: request.Result})
 		}
 	}
 	return spans, nil
@@ -117,7 +114,7 @@ func (s selection) changedUnder(pathspecs ...string) ([]string, error) {
 	g.dir = filepath.Join(s.repo.Root, s.repo.Folder)
 	var files []string
 	for _, span := range s.spans {
-		args := []string{"diff-tree", "-r", "-z", "--name-only", "--no-renames", string(span.from), string(span.to)}
+		args := []string{"diff-tree", "-r", "-z", "--name-only", "--no-renames", string(span.From), string(span.To)}
 		found, err := g.list(slices.Concat(args, []string{"--"}, pathspecs)...)
 		if isTimeout(err) {
 			return nil, err
@@ -147,7 +144,7 @@ func (s selection) addTo(base contracts.Commit) (contracts.Commit, error) {
 	}
 	spans := s.spans
 	if len(s.request.Part.Commits) == 0 {
-		spans = []span{{from: base, to: result}}
+		spans = []contracts.Diff{{From: base, To: result}}
 	}
 	target := base
 	for _, span := range spans {
@@ -165,19 +162,19 @@ func (s selection) addTo(base contracts.Commit) (contracts.Commit, error) {
 }
 
 // addSpan returns a commit of base with the selected files of one change merged in.
-func (s selection) addSpan(base contracts.Commit, span span) (contracts.Commit, error) {
+func (s selection) addSpan(base contracts.Commit, span contracts.Diff) (contracts.Commit, error) {
 	const message = "A part of a result"
 	r := s.repo
-	deltas, err := r.Compare(span.from, span.to)
+	deltas, err := r.Compare(span.From, span.To)
 	if err != nil {
 		return "", err
 	}
-	taken, err := s.filesPast(base, span.to)
+	taken, err := s.filesPast(base, span.To)
 	if err != nil {
 		return "", err
 	}
 	deltas = slices.DeleteFunc(deltas, func(delta Delta) bool { return !s.files[delta.Path] || taken[delta.Path] })
-	selected, err := r.Revert(span.from, deltas.reversed(), message, span.from)
+	selected, err := r.Revert(span.From, deltas.reversed(), message, span.From)
 	if err != nil {
 		return "", err
 	}
@@ -185,7 +182,7 @@ func (s selection) addSpan(base contracts.Commit, span span) (contracts.Commit, 
 	if err != nil {
 		return "", err
 	}
-	merged, conflicts, err := r.mergeChanges(span.from, baseTree, selected)
+	merged, conflicts, err := r.mergeChanges(span.From, baseTree, selected)
 	if err != nil {
 		return "", err
 	}
