@@ -1,6 +1,7 @@
 package contracts
 
 import (
+	"slices"
 	"strings"
 
 	"convene/contracts/textutil"
@@ -60,6 +61,8 @@ type CheckRun struct {
 	Log Hash `json:"log,omitempty"`
 	// Tests is nil unless a test runner reported each test.
 	Tests *TestSummary `json:"tests,omitempty"`
+	// Hook says that the command is one of git's hooks.
+	Hook bool `json:"hook,omitempty"`
 	// Flaky says that the command failed once, and then passed twice.
 	Flaky bool `json:"flaky,omitempty"`
 	// FailsOnBase says that the command fails on the base too, and that its tests cannot tell the two failures apart.
@@ -79,6 +82,11 @@ func (r CheckRun) Fails() bool { return r.Status == CheckFailed || r.Status == C
 
 // Verifies reports whether the run is evidence that the work is right.
 func (r CheckRun) Verifies() bool { return r.Status == CheckPassed && r.Unverified == "" }
+
+// OnlyHooks reports whether runs has nothing but hooks. That a hook passes does not show that a change works.
+func OnlyHooks(runs []CheckRun) bool {
+	return !slices.ContainsFunc(runs, func(run CheckRun) bool { return !run.Hook })
+}
 
 // Label returns the command on one line, after its folder if that is not the project's root.
 func (r CheckRun) Label() string {
@@ -148,8 +156,12 @@ func (r CheckResult) FirstFailure() *CheckRun {
 	return onBaseToo
 }
 
-// Passes reports whether r is a pass of these commands, with the original tests too.
-func (r CheckResult) Passes(commands []Command) bool {
+// Passes reports whether r is a pass of an execution's checks, with the original tests too.
+func (r CheckResult) Passes(execution Execution) bool {
+	commands := execution.Checks
+	if execution.PreCommit && !slices.ContainsFunc(r.Runs, func(run CheckRun) bool { return run.Hook }) {
+		return false
+	}
 	if len(commands) == 0 || len(r.Runs) < len(commands) || r.TestEdits != nil {
 		return false
 	}

@@ -8,6 +8,8 @@ type Execution struct {
 	Limits  Limits    `json:"limits"`
 	Checks  []Command `json:"checks,omitempty"`
 	Billing []Billing `json:"billing,omitempty"`
+	// PreCommit says that the pre-commit hook is one more check.
+	PreCommit bool `json:"pre_commit,omitempty"`
 	// Unfenced says why agents are not fenced, if they are not.
 	Unfenced string `json:"unfenced,omitempty"`
 	// Rebase is set if the execution does that, and does not run the flow.

@@ -22,6 +22,7 @@ type RemoteConfig struct {
 	Settings  contracts.WorkspaceSettings
 	Protect   contracts.Globs
 	Commit    contracts.CommitSettings
+	Hooks     contracts.Hooks
 	ConfigDir string `mask:"no"`
 	Checks    []contracts.Command
 	Detect    bool
@@ -43,6 +44,7 @@ func (s *settings) remoteConfig(spec contracts.RunSpec) RemoteConfig {
 		Settings:  s.worker.Settings,
 		Protect:   s.worker.Protect,
 		Commit:    s.worker.Commit,
+		Hooks:     s.worker.Hooks,
 		ConfigDir: s.worker.ConfigDir,
 		Checks:    s.worker.Checks,
 		Detect:    s.worker.DetectChecks,
@@ -69,6 +71,7 @@ func (c RemoteConfig) NewWorker(repo *workspace.Repo) *worker.Worker {
 		Settings:     c.Settings,
 		Protect:      c.Protect,
 		Commit:       c.Commit,
+		Hooks:        c.Hooks,
 		ConfigDir:    c.ConfigDir,
 		Checks:       c.Checks,
 		DetectChecks: c.Detect,

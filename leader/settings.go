@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -87,12 +88,14 @@ func newSettings(repo *workspace.Repo, cfg *config.Config, spec contracts.RunSpe
 		return s.worker.SetupCommands(detect.InCommit(repo, spec.Base))
 	})
 	s.chooseChecks(flags)
+	s.chooseHooks(flags)
 	s.masker = adaptToMachine(&s.worker)
 	s.execution = contracts.Execution{
-		Flags:   flags,
-		Limits:  s.worker.Limits,
-		Checks:  s.worker.Checks,
-		Billing: s.billing(),
+		Flags:     flags,
+		Limits:    s.worker.Limits,
+		Checks:    s.worker.Checks,
+		Billing:   s.billing(),
+		PreCommit: slices.Contains(s.worker.Hooks.Names, contracts.PreCommit),
 	}
 	// On a cluster, whether the fence works is for each serving machine to say.
 	if spec.Cluster == nil || !cfg.Workspace.Fence {
@@ -148,6 +151,19 @@ func (s *settings) chooseChecks(flags contracts.Flags) {
 	default:
 		w.Checks = detect.Checks(detect.InCommit(w.Repo, w.Spec.Base), w.Spec.Folder)
 		w.DetectChecks = true
+	}
+}
+
+// chooseHooks finds the project's hooks, if the config asks for them. --no-check turns pre-commit off, as a check.
+func (s *settings) chooseHooks(flags contracts.Flags) {
+	w := &s.worker
+	if !w.Commit.Hooks || !w.Spec.Edits(w.Spec.Flow) {
+		return
+	}
+	w.Hooks = w.Repo.FindHooks(w.Spec.DiffBase())
+	if flags.Checks != nil && len(*flags.Checks) == 0 {
+		isCheck := func(name contracts.HookName) bool { return name == contracts.PreCommit }
+		w.Hooks.Names = slices.DeleteFunc(w.Hooks.Names, isCheck)
 	}
 }
 

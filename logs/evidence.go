@@ -47,6 +47,10 @@ func WhyUnverified(checks []contracts.CheckRun) []string {
 		return []string{"no check ran on this change. Give one with --check, or `checks` in convene.yaml."}
 	}
 	var reasons []string
+	if contracts.OnlyHooks(checks) {
+		reasons = append(reasons, "only a hook ran on this change. "+
+			"Give a check with --check, or `checks` in convene.yaml.")
+	}
 	for _, check := range checks {
 		name := "`" + check.Label() + "`"
 		if check.Unverified != "" {

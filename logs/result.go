@@ -141,7 +141,7 @@ func (r *Run) Verified() bool {
 			return false
 		}
 	}
-	return len(checks) > 0
+	return !contracts.OnlyHooks(checks)
 }
 
 // Checks returns the latest results on commit of the project's checks, and then of the flow's own.

@@ -108,7 +108,7 @@ func (a *attempt) run(ctx context.Context) (LaunchResult, error) {
 			return LaunchResult{}, err
 		}
 		if finished {
-			return a.finish(result)
+			return a.finish(ctx, result)
 		}
 		files, err = a.recoverFiles()
 		if err != nil {
@@ -116,6 +116,9 @@ func (a *attempt) run(ctx context.Context) (LaunchResult, error) {
 		}
 	}
 
+	if missing := a.checker.MissingHooks(); missing != nil {
+		return a.notStarted(new(missing.Blocker())), nil
+	}
 	failedSetup, err := a.prepareWorkspace(ctx, files)
 	switch {
 	case errors.Is(err, context.Canceled):
@@ -138,7 +141,7 @@ func (a *attempt) run(ctx context.Context) (LaunchResult, error) {
 		// This is for recoverResult. If it fails, a crash before the files are saved costs one more launch.
 		_ = a.ws.SetLease(a.ws.Lease().Finished(a.ref, contracts.JSON(result)))
 	}
-	return a.finish(result)
+	return a.finish(ctx, result)
 }
 
 // recoverResult looks for a launch of this attempt that finished just before a crash, with its files not yet saved.
@@ -254,13 +257,23 @@ func (a *attempt) getAnswer(ctx context.Context) (LaunchResult, error) {
 	return a.runAgent(ctx)
 }
 
-// finish saves the files, and then ends the lease.
-func (a *attempt) finish(result LaunchResult) (LaunchResult, error) {
-	if err := a.save(&result); err != nil {
+// finish saves the files, and then ends the lease. If the agent has answered and only the commit-msg hook has not, the
+// lease stays, so that a relaunch recovers the answer.
+func (a *attempt) finish(ctx context.Context, result LaunchResult) (LaunchResult, error) {
+	hasAnswered := !result.Suspended
+	if err := a.save(ctx, &result); err != nil {
 		return LaunchResult{}, fmt.Errorf("save the files of %s: %w", a.call.Step, err)
+	}
+	if hasAnswered && result.Suspended {
+		return result, nil
+	}
+	if a.Commit.Hooks && a.Hooks.Dir == "" && a.call.Access != contracts.Read {
+		result.Reply.Notices = append(result.Reply.Notices, noHooksNotice)
 	}
 	return result, a.ws.SetLease(workspace.Lease{})
 }
+
+const noHooksNotice = "commit.hooks is set, but no pre-commit or commit-msg hook is installed here, so none ran."
 
 // startDir returns the folder in which the agent starts.
 func (a *attempt) startDir() string { return filepath.Join(a.ws.Dir, a.Spec.Folder) }

@@ -30,6 +30,7 @@ func (a *attempt) renderBrief(conversation contracts.Conversation) (string, erro
 		Guides:       a.guideForBrief(),
 		Substitutes:  a.guidance.substitutes,
 		Checks:       a.Checks,
+		HasHooks:     len(a.Hooks.Names) > 0,
 		Protect:      a.Protect,
 		Tools:        tools,
 		Parent:       a.Spec.Parent,

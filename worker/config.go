@@ -23,6 +23,8 @@ type Config struct {
 	Settings contracts.WorkspaceSettings
 	Protect  contracts.Globs
 	Commit   contracts.CommitSettings
+	// Hooks are empty unless Commit.Hooks is set.
+	Hooks contracts.Hooks
 	// Copies are the user's files that match Settings.Copy.
 	Copies []string
 	// ConfigDir is where the config's own commands run, relative to the project.

@@ -29,6 +29,9 @@ func (c Config) Fingerprint(call contracts.Call) contracts.Fingerprint {
 		hash.Write(part)
 		hash.Write([]byte{0})
 	}
+	if slices.Contains(c.Hooks.Names, contracts.CommitMsg) { // a message that no hook has seen will not do
+		hash.Write(fmt.Append(nil, contracts.CommitMsg, c.Commit.Signoff))
+	}
 	return contracts.Fingerprint{
 		Hash:    contracts.Hash(hex.EncodeToString(hash.Sum(nil)[:fingerprintSize])),
 		Commits: append([]contracts.Commit{call.Input}, diffCommits...),

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,12 +18,13 @@ import (
 // save commits the workspace's files under the attempt's ref, and sets the reply's commit.
 // New files that git ignores go under a ref of their own.
 // A change that the call may not make is undone by a second commit, and fails the attempt.
-func (a *attempt) save(result *LaunchResult) error {
+func (a *attempt) save(ctx context.Context, result *LaunchResult) error {
 	reply := &result.Reply
 	reply.Commit = a.call.Input
 	if a.call.Access == contracts.Read {
-		a.ws.MarkDirty() // whatever it wrote is dropped
-		return nil
+		a.ws.MarkDirty()                                              // whatever it wrote is dropped
+		_, err := a.checkedMessage(ctx, result, workspace.Snapshot{}) // a plan's summary may still become a subject
+		return err
 	}
 	snapshot, err := a.ws.Snapshot(a.call.Input, a.filters())
 	if err != nil {
@@ -50,13 +52,17 @@ func (a *attempt) save(result *LaunchResult) error {
 			reply.Notices = append(reply.Notices, fmt.Sprintf("%s: %s", a.call.Step, refusal))
 		}
 	}
+	message, err := a.checkedMessage(ctx, result, snapshot)
+	if err != nil {
+		return err
+	}
 
 	// A merge needs its commit even if no file changed.
 	isMerge := a.call.Parents != nil || len(snapshot.Merge.Commits) > 0
 	if len(snapshot.Deltas) == 0 && !isMerge {
 		return nil
 	}
-	saved, err := a.ws.Commit(snapshot, a.ref, commitMessage(a.request, *result), a.parents()...)
+	saved, err := a.ws.Commit(snapshot, a.ref, message, a.parents()...)
 	if err != nil {
 		return err
 	}
@@ -184,32 +190,3 @@ func (a *attempt) hasNewMarker(file string, content []byte, sides []contracts.Co
 }
 
 var conflictMarker = regexp.MustCompile(`(?m)^(?:<{7,}|>{7,}) [^\r\n]*`)
-
-// commitMessage returns the message that the agent gave, or else its summary, or says why there is neither.
-func commitMessage(request LaunchRequest, result LaunchResult) string {
-	call := request.Call
-	reply := result.Reply
-	switch {
-	case result.Suspended:
-		subject := fmt.Sprintf("Interrupted attempt %d of %s", request.Attempt, call.Step)
-		return workspace.WithUntracked(subject, reply.NoLongerTracked)
-	case reply.Error != nil:
-		return fmt.Sprintf("Failed attempt %d of %s (%s)", request.Attempt, call.Step, reply.Error.Kind)
-	}
-	answer := contracts.Decode[contracts.HandOff](reply) // a plan has these fields too
-	message := cmp.Or(strings.TrimSpace(answer.Commit), answer.Summary)
-	message = strings.TrimSpace(textutil.Sanitize(textutil.Truncate(message, contracts.MaxInline)))
-	return withShortSubject(cmp.Or(message, string(call.Step)))
-}
-
-const maxSubjectSize = 100
-
-// withShortSubject makes the first line of text a commit's subject. If that must be cut, the body repeats it whole.
-func withShortSubject(text string) string {
-	firstLine, body, _ := strings.Cut(text, "\n")
-	subject := textutil.Truncate(firstLine, maxSubjectSize)
-	if subject != firstLine {
-		body = text
-	}
-	return strings.TrimSpace(subject + "\n\n" + strings.TrimSpace(body))
-}

@@ -8,7 +8,8 @@
 //     (command.go) and runs it inside the fence. Meanwhile output.go masks and logs what the CLI prints.
 //  3. result.go turns the way that the process ended into an answer, an attempt error or a blocker.
 //     answer.go reads the answer from the final message, and masks it.
-//  4. save.go commits the files under the attempt's ref, and undoes forbidden changes. The lease then ends.
+//  4. save.go commits the files under the attempt's ref, and undoes forbidden changes. message.go gives the
+//     commit its message. The lease then ends.
 //
 // The caller journals the reply after that, so a commit is on disk and under a ref before the line that names it.
 package worker
@@ -64,6 +65,7 @@ func New(config Config) *Worker {
 		ConfigDir:     config.ConfigDir,
 		ProjectChecks: config.Checks,
 		Detect:        config.DetectChecks,
+		Hooks:         config.Hooks,
 		Settings:      config.Settings,
 		Jobs:          config.Limits.CheckJobs,
 		Masker:        config.Masker,

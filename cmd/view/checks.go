@@ -87,10 +87,13 @@ func (s *Screen) printFailuresOnBase(run *logs.Run, hints Hints) {
 		if failsOnBase(check) {
 			s.writeLine(oneLine("`" + check.Label() + "` fails " + where + "."))
 		}
+		if failsOnBase(check) && check.Hook {
+			s.writeLine(s.faint.Render("To go on without it:") + " set commit.hooks to false, and resume.")
+		}
 	}
 
-	// --check replaces only the project's checks, so it is no help with a flow's or a task's.
-	results := projectCheckRuns(run)
+	// --check replaces only the project's checks, so it is no help with a flow's, a task's or a hook.
+	results := slices.DeleteFunc(slices.Clone(projectCheckRuns(run)), func(r contracts.CheckRun) bool { return r.Hook })
 	if !slices.ContainsFunc(results, failsOnBase) {
 		return
 	}

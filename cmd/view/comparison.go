@@ -65,7 +65,7 @@ func overallCheckStatus(checks []contracts.CheckRun) string {
 		if check.Status == contracts.CheckFailedAsBefore {
 			return string(check.Status)
 		}
-		if !check.Verifies() {
+		if !check.Verifies() || contracts.OnlyHooks(checks) {
 			status = "not verified"
 		}
 	}

@@ -77,13 +77,17 @@ func describeAccount(billing contracts.Billing) string {
 }
 
 func describeChecks(run *logs.Run) string {
+	checks := run.Execution.Checks
+	if run.Execution.PreCommit {
+		checks = append(slices.Clip(checks), contracts.Command{Line: contracts.PreCommit.Label()})
+	}
 	switch {
 	case !run.Spec.Edits(run.Spec.Flow):
 		return "read-only"
-	case len(run.Execution.Checks) == 0:
+	case len(checks) == 0:
 		return "no checks"
 	}
-	return "checks: " + joinCommands(run.Execution.Checks)
+	return "checks: " + joinCommands(checks)
 }
 
 func joinCommands(commands []contracts.Command) string {

@@ -28,6 +28,7 @@ type Context struct {
 	BaseFailure *contracts.CheckRun
 	Tools       []contracts.ToolName // for an agent that calls them by command
 	SetsUp      bool                 // dependencies are installed from the manifests
+	HasHooks    bool                 // the project's git hooks must pass
 	Interrupted bool                 // the attempt goes on from files that it left
 	FollowUp    bool                 // the conversation already holds the job
 

@@ -20,7 +20,9 @@ func (b branch) Check(check contracts.Check) contracts.CheckResult {
 	return *recorded.CheckResult
 }
 
-func (x *execution) checksAreOff() bool { return !x.HasChecks && !x.DetectsChecks }
+func (x *execution) checksAreOff() bool {
+	return !x.HasChecks && !x.DetectsChecks && !x.run.Execution.PreCommit
+}
 
 func (b branch) newCheckResult(f effect, check contracts.Check) contracts.CheckResult {
 	if check.Kind == contracts.ProjectCheck && b.checksAreOff() {
@@ -45,7 +47,7 @@ func (x *execution) resultInAnotherStep(f effect) (contracts.CheckResult, bool) 
 			continue
 		}
 		inThisExecution := e.Seq > x.run.ExecutionSeq
-		stillPasses := result.Kind == contracts.ProjectCheck && result.Passes(x.run.Execution.Checks)
+		stillPasses := result.Kind == contracts.ProjectCheck && result.Passes(x.run.Execution)
 		if inThisExecution || stillPasses {
 			return result, true
 		}

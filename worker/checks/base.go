@@ -64,6 +64,8 @@ func (b baseline) hasAnyPass() bool {
 	return b.passed() || b.onlyTestsFail || len(namesWith(b.Tests, testresults.Passed)) > 0
 }
 
+const onBaseHeading = "On the base, to compare"
+
 // runBase returns the baseline of the command. t says which run on the base will do.
 func (c *comparison) runBase(t trial) baseline {
 	if c.isNew {
@@ -71,7 +73,7 @@ func (c *comparison) runBase(t trial) baseline {
 	}
 	t.commit = c.base
 	t.commands = c.commands
-	t.heading = "On the base, to compare"
+	t.heading = onBaseHeading
 	base := baseline{outcome: c.runLast(t)}
 	whole := base.outcome
 	if base.failsByTests() {

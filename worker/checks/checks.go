@@ -2,12 +2,13 @@
 //
 // commands.go chooses what to run. run.go runs it in a clean workspace that no agent touches, and cache.go remembers
 // the outcome. judge.go compares that with the base's, and is the table in docs/checks.md. If nothing fails,
-// original_tests.go and new_tests.go run the tests of one commit on the code of the other.
+// original_tests.go and new_tests.go run the tests of one commit on the code of the other. hooks.go runs git's hooks.
 package checks
 
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"convene/contracts"
 	"convene/contracts/secrets"
@@ -24,6 +25,8 @@ type Config struct {
 	// ProjectChecks are the project's checks. With Detect they were detected, and more are looked for on each commit.
 	ProjectChecks []contracts.Command
 	Detect        bool
+	// Hooks are git's. pre-commit is one more of the project's checks.
+	Hooks contracts.Hooks
 	// Settings are part of what an outcome depends on.
 	Settings contracts.WorkspaceSettings
 	// Jobs is how many checks may run at once, in all runs of the project.
@@ -38,11 +41,15 @@ type Config struct {
 type Checker struct {
 	Config
 	cache *cache
+	// hookDir calls findHookDir once.
+	hookDir func() string
 }
 
 // New returns a Checker.
 func New(config Config) *Checker {
-	return &Checker{Config: config, cache: newCache(config.Repo.CheckResultsDir())}
+	c := &Checker{Config: config, cache: newCache(config.Repo.CheckResultsDir())}
+	c.hookDir = sync.OnceValue(c.findHookDir)
+	return c
 }
 
 // session is the work on one contracts.Check.
@@ -92,6 +99,9 @@ func (c *Checker) Check(ctx context.Context, check contracts.Check, log shell.Lo
 	}
 	for _, comparison := range comparisons {
 		result.Runs = append(result.Runs, comparison.result)
+	}
+	if check.Kind == contracts.ProjectCheck && slices.Contains(c.Hooks.Names, contracts.PreCommit) {
+		result.Runs = append(result.Runs, s.judgePreCommit())
 	}
 	return result, s.err
 }

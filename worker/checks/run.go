@@ -64,13 +64,11 @@ func (s *session) runSuite(t trial) []outcome {
 	if outcomes, found := s.cached(t); found {
 		return outcomes
 	}
-	endTurn, err := s.Repo.TakeCheckTurn(s.ctx, max(s.Jobs, 1), func() {
-		s.log.Activity(contracts.Activity{Kind: contracts.Said, Text: "Waiting for another check of this project"})
-	})
-	if s.failed(err) {
+	endTurn := s.takeTurn()
+	defer endTurn()
+	if s.err != nil {
 		return skipped
 	}
-	defer endTurn()
 	// The check that this one waited for may have been the same.
 	if outcomes, found := s.cached(t); found {
 		return outcomes
@@ -83,11 +81,50 @@ func (s *session) runSuite(t trial) []outcome {
 	return outcomes
 }
 
+// takeTurn waits for other checks of the project, and returns what ends this one's turn.
+func (s *session) takeTurn() (end func()) {
+	end, err := s.Repo.TakeCheckTurn(s.ctx, max(s.Jobs, 1), func() {
+		s.log.Activity(contracts.Activity{Kind: contracts.Said, Text: "Waiting for another check of this project"})
+	})
+	if err != nil {
+		s.failed(err)
+		return func() {}
+	}
+	return end
+}
+
 func (s *session) runInWorkspace(t trial) ([]outcome, error) {
 	if t.heading != "" {
 		s.log.Activity(contracts.Activity{Kind: contracts.Said, Text: t.heading})
 	}
-	ws, err := s.Pool.Acquire("", t.commit)
+	var outcomes []outcome
+	failedSetup, err := s.inWorkspace(t.commit, t.commands, func(sh *shell.Shell, ws *workspace.Workspace) error {
+		for i, command := range t.commands {
+			if i > 0 {
+				if err := ws.RestoreTrackedFiles(t.commit); err != nil {
+					return err
+				}
+			}
+			o, err := s.runCommand(sh, ws, t, command)
+			if err != nil {
+				return err
+			}
+			outcomes = append(outcomes, o)
+		}
+		return nil
+	})
+	if failedSetup != nil {
+		return slices.Repeat([]outcome{setupOutcome(*failedSetup)}, len(t.commands)), nil
+	}
+	return outcomes, err
+}
+
+// inWorkspace calls use in a clean workspace that holds commit, and is set up for commands.
+// If a set-up command fails, it returns that command's run instead.
+func (s *session) inWorkspace(
+	commit contracts.Commit, commands []contracts.Command, use func(*shell.Shell, *workspace.Workspace) error,
+) (failedSetup *contracts.CheckRun, err error) {
+	ws, err := s.Pool.Acquire("", commit)
 	if err != nil {
 		return nil, err
 	}
@@ -97,35 +134,21 @@ func (s *session) runInWorkspace(t trial) ([]outcome, error) {
 	}()
 
 	sh := s.Shells.For(ws, s.log)
-	if err := sh.Checkout(t.commit); err != nil {
+	if err := sh.Checkout(commit); err != nil {
 		return nil, err
 	}
-	failedSetup, err := sh.SetUpForChecks(s.ctx, t.commit, t.commands)
-	if err != nil {
-		return nil, err
+	failedSetup, err = sh.SetUpForChecks(s.ctx, commit, commands)
+	if err != nil || failedSetup != nil {
+		return failedSetup, err
 	}
-	if failedSetup != nil {
-		return slices.Repeat([]outcome{setupOutcome(*failedSetup)}, len(t.commands)), nil
-	}
-
 	if err := ws.SetLease(sh.Lease()); err != nil {
 		return nil, err
 	}
-	var outcomes []outcome
-	for i, command := range t.commands {
-		if i > 0 {
-			if err := ws.RestoreTrackedFiles(t.commit); err != nil {
-				return nil, err
-			}
-		}
-		o, err := s.runCommand(sh, ws, t, command)
-		if err != nil {
-			return nil, err
-		}
-		outcomes = append(outcomes, o)
+	if err := use(sh, ws); err != nil {
+		return nil, err
 	}
 	_ = ws.RecordCheckOutput(s.Spec.Run) // without it, more of an agent's ignored files are named
-	return outcomes, ws.SetLease(workspace.Lease{})
+	return nil, ws.SetLease(workspace.Lease{})
 }
 
 func setupOutcome(failed contracts.CheckRun) outcome {

@@ -194,6 +194,8 @@ func (u *usage) followInterpreter(dir, tool string, args []string) {
 			return
 		case arg == "--test":
 			return // the files that follow are tests
+		case arg == "--check", arg == "-n" && isShell:
+			return // the files that follow are only parsed
 		case arg == "-c" && isShell:
 			u.followShell(dir, strings.Join(args[i+1:], " "))
 			return

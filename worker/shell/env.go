@@ -100,6 +100,9 @@ func (s *Shell) CheckEnv(dir string) agents.Env {
 	return env
 }
 
+// HookEnv returns the environment for a git hook. It is not told that this is CI, where many do nothing.
+func (s *Shell) HookEnv() agents.Env { return s.envIn("", forChecks) }
+
 // WithheldVariables lists the user's variables that checks get only if the config names them.
 func (f *Factory) WithheldVariables() []string {
 	var names []string

@@ -106,6 +106,11 @@ func (w *Workspace) Commit(s Snapshot, ref Ref, message string, parents ...contr
 	return commit, w.repo.SetRef(ref, commit)
 }
 
+// Draft returns a commit of the snapshot's files, which no ref keeps.
+func (w *Workspace) Draft(s Snapshot, parent contracts.Commit) (contracts.Commit, error) {
+	return w.repo.commit(s.tree, "Draft", parent)
+}
+
 // SnapshotLive commits the files as they are now, while an agent is still at work on them, and disturbs nothing.
 func (w *Workspace) SnapshotLive(filters Filters) (contracts.Commit, error) {
 	index, cleanup, err := w.repo.tempIndex()
