@@ -21,7 +21,7 @@ import (
 var conformanceScripts = strings.Fields(`
 	acceptance agent_merge approve chain chain_drift checks decision forbidden ignored_files integrate ladder
 	leader_worker no_change originals parallel plan_pause plan_refused question rate_limit read_only review takeover
-	task_names`)
+	task_names tell`)
 
 // TestConformance runs conformanceScripts on a cluster of one machine, each in a namespace of its own.
 func TestConformance(t *testing.T) {

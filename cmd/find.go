@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"convene/contracts"
-	"convene/contracts/textutil"
 	"convene/leader"
 	"convene/leader/temporal"
 	"convene/logs"
@@ -63,7 +62,7 @@ func readRunAndStep(project *leader.Project, args []string, allowFuture bool) (*
 	step := contracts.StepID(args[1])
 	mayBeginLater := allowFuture && run.Live
 	if run.Step(step) == nil && !mayBeginLater {
-		return nil, "", noSuchStep(run, step)
+		return nil, "", run.NoSuchStep(step)
 	}
 	return run, step, nil
 }
@@ -76,17 +75,10 @@ func readRunOrStep(project *leader.Project, name string) (*logs.Run, contracts.S
 			return latest, step, nil
 		}
 		if _, err := project.FindRun(name); err != nil {
-			return nil, "", fmt.Errorf("%w\n%w", err, noSuchStep(latest, step))
+			return nil, "", fmt.Errorf("%w\n%w", err, latest.NoSuchStep(step))
 		}
 	}
 	run, err := project.ReadRun(name)
 	return run, "", err
 }
 
-func noSuchStep(run *logs.Run, step contracts.StepID) error {
-	var ids []contracts.StepID
-	for _, other := range run.Steps {
-		ids = append(ids, other.ID)
-	}
-	return fmt.Errorf("%s has no step %q. It has: %s", run.Spec.Run, step, textutil.List(ids))
-}

@@ -41,6 +41,8 @@ func (a *app) newMCPServer() *mcp.Server {
 	addTool(server, "result", a.mcpResult, "Give a finished run's outcome, branch, checks and findings, and its diff.")
 	addCommandTool(server, "answer", a.mcpAnswer,
 		"Answer a run that is waiting, which then goes on in the background.")
+	addCommandTool(server, "tell", a.mcpTell,
+		"Amend the task of a run that is not over. Agents that are at work go on at once with the text.")
 	addCommandTool(server, "cancel", a.mcpCancel, "Stop a run, with its work saved.")
 	addCommandTool(server, "rebase", a.mcpRebase,
 		"Move a finished run's commits onto a branch as it is now, and check them there. It may take minutes.")
@@ -209,6 +211,25 @@ func (a *app) mcpAnswer(ctx context.Context, in answerInput) ([]string, error) {
 		return detachForTool(answered.Execution)
 	}
 	return resultTexts(answered.Run), nil
+}
+
+type tellInput struct {
+	runRef
+	Text string           `json:"text" jsonschema:"what to add to the task, or change in it"`
+	Step contracts.StepID `json:"step,omitempty" jsonschema:"to tell only that step"`
+}
+
+func (a *app) mcpTell(ctx context.Context, in tellInput) ([]string, error) {
+	project, run, err := a.readRun(in.Run)
+	if err != nil {
+		return nil, err
+	}
+	request := leader.TellRequest{Step: in.Step, Text: in.Text, Flags: contracts.Flags{Config: a.configFile}}
+	run, err = project.Tell(ctx, run, request)
+	if err != nil {
+		return nil, err
+	}
+	return append(resultTexts(run), describeTold(run, in.Step)), nil
 }
 
 func (a *app) mcpCancel(ctx context.Context, in runRef) ([]string, error) {

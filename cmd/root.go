@@ -78,7 +78,7 @@ func (a *app) rootCommand() *cobra.Command {
 	addGroup(root, "Get a result onto your branch:",
 		a.landCommand(), a.prCommand(), a.rebaseCommand())
 	addGroup(root, "Control a run:",
-		a.resumeCommand(), a.answerCommand(), a.cancelCommand())
+		a.tellCommand(), a.resumeCommand(), a.answerCommand(), a.cancelCommand())
 	addGroup(root, "Look at runs:",
 		a.listCommand(), a.statusCommand(), a.logsCommand(), a.reportCommand(), a.statsCommand())
 	addGroup(root, "Look after the project:",
@@ -108,7 +108,7 @@ func buildVersion() string {
 }
 
 // commandsThatCallAgents are the commands, and the MCP tools of the same names, that can spend money.
-var commandsThatCallAgents = []string{"run", "resume", "answer", "compare", "doctor", "serve", "rebase", "land", "pr"}
+var commandsThatCallAgents = []string{"run", "resume", "answer", "compare", "doctor", "serve", "rebase", "land", "pr", "tell"}
 
 // refuseInsideRun keeps an agent from starting work that no limit of its own run would count.
 func refuseInsideRun(command string) error {

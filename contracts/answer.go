@@ -25,6 +25,9 @@ const (
 // AnswersWithHandOff reports whether the role answers with a HandOff.
 func (r Role) AnswersWithHandOff() bool { return r == RoleWork || r == RoleIntegrate }
 
+// DoesWork reports whether the role adds to the work. The others only judge it, or answer a question about it.
+func (r Role) DoesWork() bool { return r.AnswersWithHandOff() || r == RolePlan }
+
 // WorkStatus is what an agent reports about its own work.
 type WorkStatus string
 

@@ -11,6 +11,8 @@ import (
 // Brief is the material for one call. A pattern fills in only the parts that the call's role needs.
 type Brief struct {
 	Assignment
+	// Amendments are added by the scheduler, at each launch.
+	Amendments []Amendment `json:"amendments,omitempty"`
 	// Previous is the hand-off that the step was given.
 	Previous *HandOff `json:"previous,omitempty"`
 	// Remarks are all so far, those of Previous included.
@@ -88,6 +90,8 @@ type FixBrief struct {
 	Findings        []Finding        `json:"findings,omitempty"`
 	Drift           string           `json:"drift,omitempty"`
 	Patches         []Patch          `json:"patches,omitempty"`
+	// Unheard are amendments that came after the work was done.
+	Unheard []Amendment `json:"unheard,omitempty"`
 }
 
 // IsEmpty reports whether there is nothing to fix.

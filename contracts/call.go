@@ -116,6 +116,8 @@ type Reply struct {
 	BriefSize    int             `json:"brief_bytes,omitempty"`
 
 	Conversation Conversation `json:"conversation,omitzero"`
+	// Heard are the ids of the amendments that the agent did its work with.
+	Heard []Hash `json:"heard,omitempty"`
 	// Fingerprint is set if another run may reuse the result, under --cache.
 	Fingerprint Fingerprint `json:"fingerprint,omitzero"`
 	// RetryLimit is the limit in force at the time, so that a replay does not depend on today's.

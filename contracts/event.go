@@ -43,8 +43,9 @@ type Event struct {
 	Note     *Note     `json:"note,omitempty"`
 	Use      *ToolUse  `json:"use,omitempty"`
 	// Bundle is a commit in which another machine has sent the step's transcript and commits.
-	Bundle   *Commit   `json:"parcel,omitempty"`
-	Delivery *Delivery `json:"delivery,omitempty"`
+	Bundle    *Commit    `json:"parcel,omitempty"`
+	Delivery  *Delivery  `json:"delivery,omitempty"`
+	Amendment *Amendment `json:"amendment,omitempty"`
 	// Cancel cancels the event's step and every step inside it.
 	Cancel *struct{} `json:"cancel,omitempty"`
 }
@@ -72,6 +73,7 @@ const (
 	UseEvent         EventKind = "use"
 	BundleEvent      EventKind = "parcel"
 	DeliveryEvent    EventKind = "delivery"
+	AmendmentEvent   EventKind = "amendment"
 	CancelEvent      EventKind = "cancel"
 )
 
@@ -114,6 +116,8 @@ func (e Event) Kind() EventKind {
 		return BundleEvent
 	case e.Delivery != nil:
 		return DeliveryEvent
+	case e.Amendment != nil:
+		return AmendmentEvent
 	case e.Cancel != nil:
 		return CancelEvent
 	}

@@ -56,6 +56,7 @@ type Job struct {
 	Findings        []Finding        `json:"findings,omitempty"`
 	Drift           string           `json:"drift,omitempty"`
 	Patches         []Patch          `json:"patches,omitempty"`
+	Unheard         []Amendment      `json:"unheard,omitempty"`
 }
 
 // Job returns what the call asks.
@@ -79,6 +80,7 @@ func (c Call) Job() Job {
 		StillFailing: brief.Review.StillFailing,
 		Drift:        brief.Fix.Drift,
 		Patches:      brief.Fix.Patches,
+		Unheard:      brief.Fix.Unheard,
 	}
 	if c.Subcall != nil {
 		job.Subcall = c.Step

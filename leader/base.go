@@ -99,7 +99,7 @@ func summariseParent(run *logs.Run) *contracts.ParentRun {
 		Run:      run.Dir.Run(),
 		Bases:    run.Bases(),
 		Against:  against,
-		Task:     strings.TrimSpace(earlier.Task + "\n\n" + run.Spec.Task),
+		Task:     strings.TrimSpace(earlier.Task + "\n\n" + run.AmendedTask()),
 		Summary:  run.End.Summary,
 		Contract: cmp.Or(run.Contract, earlier.Contract),
 		Findings: findings,

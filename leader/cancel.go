@@ -83,6 +83,5 @@ func recordCancelled(r *recorder) error {
 		end.Step = paused.Step
 		end.PendingCommit = paused.PendingCommit
 	}
-	// The time of the last event keeps the wait since then out of the run's duration.
-	return r.append(contracts.Event{Seq: r.run.LastSeq + 1, Time: r.run.LastTime, End: &end})
+	return r.recordBetweenExecutions(contracts.Event{End: &end})
 }

@@ -119,7 +119,7 @@ func (d *delivery) close() {
 func (d *delivery) run() *logs.Run { return d.recorder.run }
 
 func (d *delivery) record(delivered contracts.Delivery) error {
-	return contracts.AsMachineError(d.recorder.record(contracts.Event{Delivery: &delivered}))
+	return contracts.AsMachineError(d.recorder.recordBetweenExecutions(contracts.Event{Delivery: &delivered}))
 }
 
 // sign signs the result's commits if the user's git signs. The result and its branch become the signed commits.
@@ -149,5 +149,5 @@ func (d *delivery) sign() error {
 	if err := moveResultBranch(d.repo, &end, branchTip(d.repo, d.run())); err != nil {
 		return gitFailure(err)
 	}
-	return contracts.AsMachineError(d.recorder.record(contracts.Event{End: &end}))
+	return contracts.AsMachineError(d.recorder.recordBetweenExecutions(contracts.Event{End: &end}))
 }

@@ -49,6 +49,14 @@ func (r *recorder) record(event contracts.Event) error {
 	return r.append(event)
 }
 
+// recordBetweenExecutions journals an event of a run that has stopped. It gets the time of the last event, which keeps
+// the wait since then out of the run's duration.
+func (r *recorder) recordBetweenExecutions(event contracts.Event) error {
+	event.Seq = r.run.LastSeq + 1
+	event.Time = r.run.LastTime
+	return r.append(event)
+}
+
 // append journals an event that already has its number and time.
 func (r *recorder) append(event contracts.Event) error {
 	if r.journal.Deleted() {

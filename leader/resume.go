@@ -103,30 +103,39 @@ func loadRunConfig(checkout workspace.Project, run *logs.Run, given contracts.Fl
 	return runConfig{Config: cfg, flags: flags}, err
 }
 
-// reloadSettings works out the settings of a run that has begun before.
+// reloadSettings gives the execution its settings, and masks the journal's further lines by them.
 func (e *Execution) reloadSettings(stored contracts.RunSpec, given contracts.Flags) error {
+	s, err := e.project.loadSettings(e.State(), stored, given)
+	if err != nil {
+		return err
+	}
+	e.settings = s
+	e.recorder.journal.MaskWith(s.masker)
+	return nil
+}
+
+// loadSettings works out the settings of a run that has begun before. The caller closes their repository.
+func (p *Project) loadSettings(run *logs.Run, stored contracts.RunSpec, given contracts.Flags) (*settings, error) {
 	spec, err := logs.RestoreCommands(stored)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	cfg, err := loadRunConfig(e.project.checkout, e.State(), given)
+	cfg, err := loadRunConfig(p.checkout, run, given)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	checkout := e.project.checkout
+	checkout := p.checkout
 	checkout.Folder = spec.Folder
 	repo, err := openRepo(checkout)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if _, found := repo.Resolve(string(spec.Base)); !found {
 		repo.Close()
 		err := fmt.Errorf("this repository no longer has the run's base, %s", spec.Base.Short())
-		return contracts.AsMachineError(err)
+		return nil, contracts.AsMachineError(err)
 	}
-	e.settings = newSettings(repo, cfg.Config, spec, cfg.flags)
-	e.recorder.journal.MaskWith(e.settings.masker)
-	return nil
+	return newSettings(repo, cfg.Config, spec, cfg.flags), nil
 }
 
 // recordResume journals the start of the execution, and the answers that release waiting steps.

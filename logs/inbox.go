@@ -13,7 +13,7 @@ import (
 	"convene/contracts"
 )
 
-// inbox is the folder by which `cancel` and `answer` reach the journal's one writer. Its name has a dot, which no
+// inbox is the folder by which other commands reach the journal's one writer. Its name has a dot, which no
 // step's has. An answer stays there until it is in the journal, so that a crash cannot lose it.
 func (d Dir) inbox() string { return d.File(".inbox") }
 
@@ -92,13 +92,14 @@ func (d Dir) WatchInbox(ctx context.Context, deliver func(contracts.Event)) {
 	}
 }
 
-// pruneInbox removes what e has made needless: answers that the run no longer waits for and, when an execution
-// begins, cancels that were meant for an earlier process.
+// pruneInbox removes what e has made needless: answers that the run no longer waits for, cancels that were meant for an
+// earlier process, and amendments that came too late for the execution that ends, whose senders see that.
 func (r *Run) pruneInbox(e contracts.Event) {
 	for _, m := range r.Dir.messages() {
 		staleAnswer := m.event.Kind() == contracts.AnswerEvent && !r.Accepts(m.event)
 		staleCancel := e.Kind() == contracts.ExecutionEvent && slices.Contains(r.earlierCancels, m.path)
-		if staleAnswer || staleCancel {
+		staleAmendment := m.event.Kind() == contracts.AmendmentEvent && e.Kind() == contracts.EndEvent
+		if staleAnswer || staleCancel || staleAmendment {
 			_ = os.Remove(m.path) // the next event of this kind tries again
 		}
 	}

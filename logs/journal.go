@@ -185,7 +185,9 @@ func mustSurviveReboot(kind contracts.EventKind) bool {
 	switch kind {
 	case contracts.SpecEvent, contracts.EndEvent, contracts.DeliveryEvent:
 		return true
-	case contracts.ReplyEvent, contracts.SuspensionEvent, contracts.AnswerEvent, contracts.UseEvent:
+	case contracts.ReplyEvent, contracts.SuspensionEvent, contracts.UseEvent:
+		return true
+	case contracts.AnswerEvent, contracts.AmendmentEvent:
 		return true
 	}
 	return false

@@ -34,7 +34,7 @@ type Run struct {
 
 	Steps []*Step
 	// These are the events of their kind, oldest first. CheckResults leaves out the base's.
-	Replies, Answers, CheckResults, Notes []contracts.Event
+	Replies, Answers, Amendments, CheckResults, Notes []contracts.Event
 	// Commits are the base and every commit that an effect gave, oldest first.
 	Commits []contracts.Commit
 	// Deliveries are what `land` and `pr` have done, oldest first.
@@ -89,6 +89,9 @@ func (r *Run) Apply(e contracts.Event) {
 		r.endExecution(e.End)
 	case contracts.DeliveryEvent:
 		r.Deliveries = append(r.Deliveries, *e.Delivery)
+	case contracts.AmendmentEvent:
+		r.Amendments = append(r.Amendments, e)
+		r.LatestMessage = "You told it: " + PrefixStep(e.Amendment.Step, e.Amendment.Text)
 	case contracts.CancelEvent:
 		r.cancelled = append(r.cancelled, e.Step)
 	case contracts.ReplyEvent:

@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"fmt"
 	"path"
 	"time"
 
@@ -251,3 +252,12 @@ func (s *Step) Duration(now time.Time) time.Duration {
 
 // HasLog reports whether an agent or a check has run in the step itself.
 func (s *Step) HasLog() bool { return len(s.Launches)+len(s.Checks) > 0 }
+
+// NoSuchStep returns the error for a step that the run does not have.
+func (r *Run) NoSuchStep(step contracts.StepID) error {
+	var ids []contracts.StepID
+	for _, other := range r.Steps {
+		ids = append(ids, other.ID)
+	}
+	return fmt.Errorf("%s has no step %q. It has: %s", r.Spec.Run, step, textutil.List(ids))
+}

@@ -28,6 +28,8 @@ type Host interface {
 	// execution ends: until then, reviews in other branches update its findings.
 	Ask(contracts.Question) (answer string, cancelled bool)
 	Note(contracts.Note)
+	// Unheard returns the user's amendments to the task on which no agent has acted.
+	Unheard() []contracts.Amendment
 	// Go runs a branch beside this one. A step belongs to one branch at a time.
 	Go(branch func(Host) Work) Future
 	// Wait returns a branch's work. Any branch may wait for any other.

@@ -137,6 +137,8 @@ func (h *fakeHost) Ask(q contracts.Question) (answer string, cancelled bool) {
 	return answer, answer == ""
 }
 
+func (*fakeHost) Unheard() []contracts.Amendment { return nil }
+
 func (h *fakeHost) Note(note contracts.Note) {
 	if note.Notable {
 		h.notable = append(h.notable, note.Text)

@@ -19,8 +19,8 @@ import (
 // and so may never return. The caller sets the status of a step that succeeds.
 func (s scope) call(call contracts.Call, w Work) (Work, contracts.Reply) {
 	call.Step = s.id
-	if doesWork(call.Role) {
-		call.Owner = cmp.Or(call.Owner, s.owner)
+	call.Owner = cmp.Or(call.Owner, s.owner)
+	if call.Role.DoesWork() {
 		call = s.withWorkSoFar(call, w)
 	}
 	for {

@@ -37,6 +37,8 @@ func Run(host Host, spec contracts.RunSpec) contracts.ExecutionEnd {
 	if spec.Edits(spec.Flow) {
 		w = root.finish(w)
 	}
+	w = root.heedAmendments(w)
+	root.announceUnreviewed(w)
 	return root.executionEnd(w)
 }
 
@@ -63,13 +65,19 @@ func (s scope) finish(w Work) Work {
 			w = s.child("recheck").run(review, w)
 		}
 	}
+	return w
+}
+
+func (s scope) announceUnreviewed(w Work) {
+	if !s.spec.Edits(s.spec.Flow) {
+		return
+	}
 	switch w.review {
 	case changedSinceReview:
 		s.announce("Some changes came after the last review.")
 	case blockedInParentRun:
 		s.announce("The run before left blocking findings, and no review has seen the work as it is now.")
 	}
-	return w
 }
 
 // finalReview returns one review of the whole work by the flow's first reviewers. It reports false unless the parent

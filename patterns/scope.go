@@ -62,7 +62,7 @@ func newScope(host Host, spec contracts.RunSpec) scope {
 
 // child returns the scope of a new step inside s. A name that was used before gets a number: build, build-2.
 func (s scope) child(name string) scope {
-	stem := safeName(name)
+	stem := StepName(name)
 	unique := stem
 	for s.childNames[unique] > 0 {
 		s.childNames[stem]++
@@ -102,8 +102,8 @@ func (s scope) committingAs(owner contracts.StepID) scope {
 	return s
 }
 
-// safeName makes name fit for a path and a ref. It is in lower case, since some file systems ignore case.
-func safeName(name string) string {
+// StepName makes a name fit for a path and a ref. It is in lower case, since some file systems ignore case.
+func StepName(name string) string {
 	name = strings.ToLower(strings.Join(textutil.Words(name), "-"))
 	name = strings.TrimSuffix(textutil.Truncate(name, maxStepName), "…")
 	if name == "" {
@@ -177,7 +177,7 @@ func (s scope) newCall(agent contracts.AgentName, role contracts.Role, commit co
 		Files:  commit,
 		Brief:  contracts.Brief{Assignment: s.brief.Assignment},
 	}
-	if doesWork(role) {
+	if role.DoesWork() {
 		call.Access = s.spec.Access(contracts.Step{Agent: agent})
 		call.Brief = s.brief
 		call.Bounds = s.bounds

@@ -45,7 +45,7 @@ func (w Work) withCommit(commit contracts.Commit) Work {
 
 // afterCall returns w with the remarks and the files that a successful call left.
 func (w Work) afterCall(call contracts.Call, reply contracts.Reply) Work {
-	if !doesWork(call.Role) {
+	if !call.Role.DoesWork() {
 		return w
 	}
 	call.Agent = reply.Agent // a rate limit can move a call to a fallback
@@ -60,11 +60,6 @@ func (w Work) afterCall(call contracts.Call, reply contracts.Reply) Work {
 	}
 	w.editor = &call
 	return w.withCommit(reply.Commit)
-}
-
-// doesWork reports whether a role adds to the work. The others only judge it, or answer a question about it.
-func doesWork(role contracts.Role) bool {
-	return role.AnswersWithHandOff() || role == contracts.RolePlan
 }
 
 // conversationFor returns the conversation of w's author if call asks the same agent for the same work again.

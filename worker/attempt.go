@@ -138,6 +138,7 @@ func (a *attempt) run(ctx context.Context) (LaunchResult, error) {
 		return LaunchResult{}, err
 	}
 	if !result.Suspended {
+		result.Reply.Heard = a.heard()
 		// This is for recoverResult. If it fails, a crash before the files are saved costs one more launch.
 		_ = a.ws.SetLease(a.ws.Lease().Finished(a.ref, contracts.JSON(result)))
 	}
@@ -255,6 +256,15 @@ func (a *attempt) getAnswer(ctx context.Context) (LaunchResult, error) {
 		return a.readHumanAnswer(*a.request.HumanAnswer), nil
 	}
 	return a.runAgent(ctx)
+}
+
+// heard returns the amendments that the attempt has acted on. Where files are the work, a reader cannot.
+func (a *attempt) heard() []contracts.Hash {
+	canAct := a.call.Access != contracts.Read || !a.Spec.Edits(a.Spec.Flow)
+	if !a.call.Role.DoesWork() || !canAct || a.call.Subcall != nil {
+		return nil
+	}
+	return a.call.AmendmentsToActOn()
 }
 
 // finish saves the files, and then ends the lease. If the agent has answered and only the commit-msg hook has not, the

@@ -16,6 +16,9 @@ func (s *Screen) Event(run *logs.Run, e contracts.Event) {
 	if e.Step == "" && e.Note != nil && isMessage(e.Note) {
 		s.writeLine(s.warn.Render("→") + " " + oneLine(textutil.Truncate(e.Note.Text, maxEventBytes)))
 	}
+	if e.Amendment != nil {
+		s.writeLine(s.warn.Render("→") + " " + oneLine(shortFirstLine(run.LatestMessage)))
+	}
 	if step := run.Step(e.Step); step != nil {
 		s.printStepEvent(run, step, e)
 	}

@@ -38,12 +38,16 @@ func (r *rig) commitHangScript() (started func() int) {
 func (r *rig) interruptOnceHung(started func() int, timeout time.Duration) *sandbox.Process {
 	r.t.Helper()
 	process := r.Start("run", "--json", "--flow=single", task)
+	waitUntilHung(started, timeout)
+	process.Signal(os.Interrupt)
+	return process
+}
+
+func waitUntilHung(started func() int, timeout time.Duration) {
 	deadline := time.Now().Add(timeout)
 	for started() == 0 && time.Now().Before(deadline) {
 		time.Sleep(20 * time.Millisecond)
 	}
-	process.Signal(os.Interrupt)
-	return process
 }
 
 func TestHungWorkersAreRetriedAndThenReplaced(t *testing.T) {

@@ -28,9 +28,10 @@ var openclaw = cli{
 	agent:     "openclaw",
 	configure: configureOpenClaw,
 	skippedTests: map[string]string{
-		"TestAnInvalidPlanIsAskedAgainInItsConversation": "it has no follow-up turn",
-		"TestABuilderFixesInItsOwnConversation":          "it has no follow-up turn",
-		"TestALeaderFixesItsOwnWorkInItsConversation":    "it has no follow-up turn",
+		"TestAnInvalidPlanIsAskedAgainInItsConversation":   "it has no follow-up turn",
+		"TestABuilderFixesInItsOwnConversation":            "it has no follow-up turn",
+		"TestALeaderFixesItsOwnWorkInItsConversation":      "it has no follow-up turn",
+		"TestAMessageReachesARunningCallInItsConversation": "it has no follow-up turn",
 
 		"TestHungWorkersAreRetriedAndThenReplaced":   "it is silent until the end, so idle does not apply",
 		"TestASilentCommandIsNotIdle":                "it is silent until the end, so idle does not apply",

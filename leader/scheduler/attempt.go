@@ -22,7 +22,9 @@ func (b branch) runAttempt(f effect, request worker.LaunchRequest) contracts.Rep
 
 		request.Call = call
 		release := b.slots.acquire(call)
-		result := b.launch(f, request, func() bool { return b.mustSuspend(step, agent) })
+		launchSeq := b.run.LastSeq
+		isAmended := func() bool { return b.isAmendedSince(launchSeq, call) }
+		result := b.launch(f, request, func() bool { return b.mustSuspend(step, agent) || isAmended() })
 		release()
 
 		reply := result.Reply
@@ -38,6 +40,9 @@ func (b branch) runAttempt(f effect, request worker.LaunchRequest) contracts.Rep
 			return reply
 		}
 		b.suspend(f, agent, result)
+		if result.Blocker == nil && !isAmended() {
+			b.waitForSubcalls(step)
+		}
 		request.Relaunch = true
 	}
 }
@@ -87,7 +92,6 @@ func (b branch) suspend(f effect, agent contracts.AgentName, result worker.Launc
 	}})
 	switch {
 	case blocker == nil:
-		b.waitForSubcalls(f.step)
 	case blocker.Reason == contracts.OverBudget:
 		b.parkUnlessCancelled(f.step, b.budgetBlocker())
 	case blocker.Reason == contracts.CouldNotRun:
@@ -100,6 +104,7 @@ func (b branch) suspend(f effect, agent contracts.AgentName, result worker.Launc
 // launch runs one process of an agent, until it ends or stop reports true.
 func (b branch) launch(f effect, request worker.LaunchRequest, stop func() bool) worker.LaunchResult {
 	call := request.Call
+	request.Call = b.withAmendments(call)
 	request.Call.Conversation = b.conversationFor(call)
 	if request.Relaunch {
 		// A conversation that never reached the model may not hold the brief.

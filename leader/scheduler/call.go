@@ -19,7 +19,7 @@ func (b branch) Call(call contracts.Call) contracts.Reply {
 		b.parkIfStopping()
 		reply := b.newReply(f, call)
 		reply.Owner = ""
-		if call.Owner != call.Step {
+		if call.Owner != call.Step && call.Role.DoesWork() {
 			reply.Owner = call.Owner
 		}
 		recorded = b.recordResult(f, contracts.Event{Reply: &reply})
@@ -112,6 +112,7 @@ func (b branch) lookUpCache(f effect, request worker.LaunchRequest) (contracts.R
 		return contracts.Reply{}, false
 	}
 	request.Cached = true
+	request.Call = b.withAmendments(request.Call)
 	result := b.sendToMachine(request, never)
 	if result.Suspended {
 		return contracts.Reply{}, false

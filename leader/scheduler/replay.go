@@ -46,11 +46,12 @@ func newReplay(run *logs.Run) replay {
 type effectKind string
 
 const (
-	callEffect  effectKind = "call"
-	checkEffect effectKind = "check"
-	askEffect   effectKind = "ask"
-	noteEffect  effectKind = "note"
-	filesEffect effectKind = "files"
+	callEffect    effectKind = "call"
+	checkEffect   effectKind = "check"
+	askEffect     effectKind = "ask"
+	noteEffect    effectKind = "note"
+	filesEffect   effectKind = "files"
+	unheardEffect effectKind = "unheard"
 )
 
 type effectSeries struct {

@@ -69,7 +69,7 @@ func (b branch) findEarlierReply(f effect, call contracts.Call) (contracts.Event
 
 func (b branch) canReuse(e contracts.Event, call contracts.Call) bool {
 	switch {
-	case b.replay.usedReplies[e.Seq]:
+	case b.replay.usedReplies[e.Seq], b.isAmendedSince(e.Seq, call):
 		return false
 	case e.Reply.Error == nil:
 		return true

@@ -105,6 +105,11 @@ func (b branch) receive(inbox *Inbox) {
 		switch {
 		case isCancel && e.Step == "":
 			b.stop(contracts.ExecutionEnd{Outcome: contracts.Cancelled})
+		case e.Kind() == contracts.AmendmentEvent:
+			// Its sender waits to see it in the journal, and takes care of it if the execution ends first.
+			if !b.stopping() && !b.run.HasAmendment(e.Amendment.ID) {
+				b.record(e)
+			}
 		case isCancel || b.run.Accepts(e):
 			b.record(e)
 		}

@@ -1,0 +1,41 @@
+package scheduler
+
+import (
+	"slices"
+
+	"convene/contracts"
+)
+
+// An amendment is no part of any job, or it would undo the calls that had finished before it. It is added to the brief
+// at each launch, and a launch that must act on a newer one is stopped and launched again.
+
+// withAmendments returns the call with the amendments that concern it.
+func (x *execution) withAmendments(call contracts.Call) contracts.Call {
+	call.Brief.Amendments = nil
+	for _, e := range x.run.Amendments {
+		if e.Amendment.Concerns(call) && !slices.Contains(call.Brief.Fix.Unheard, *e.Amendment) {
+			call.Brief.Amendments = append(call.Brief.Amendments, *e.Amendment)
+		}
+	}
+	return call
+}
+
+// isAmendedSince reports whether a call must act on an amendment that came after the event with this number.
+func (x *execution) isAmendedSince(seq int, call contracts.Call) bool {
+	return slices.ContainsFunc(x.run.Amendments, func(e contracts.Event) bool {
+		return e.Seq > seq && e.Amendment.IsFor(call)
+	})
+}
+
+// Unheard records its answer only if there are such amendments. One may yet come for a run that a crash kept from ending.
+func (b branch) Unheard() []contracts.Amendment {
+	f := b.replay.nextEffect("", unheardEffect)
+	unheard := b.run.UnheardAmendments()
+	if _, found := b.run.Recorded(f.key); !found && len(unheard) == 0 {
+		return nil
+	}
+	recorded := b.replayOrDo(f, func() contracts.Event {
+		return contracts.Event{Note: &contracts.Note{Text: "No agent has acted on what you told it.", Unheard: unheard}}
+	})
+	return recorded.Note.Unheard
+}

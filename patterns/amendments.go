@@ -1,0 +1,32 @@
+package patterns
+
+import (
+	"slices"
+
+	"convene/contracts"
+	"convene/contracts/textutil"
+)
+
+// heedAmendments keeps a run from ending on work that was finished before the user amended the task. The agent that
+// last edited gets each amendment that none has acted on, or the leader if it is for another's step.
+func (s scope) heedAmendments(w Work) Work {
+	for !w.failed() {
+		unheard := s.host.Unheard()
+		if len(unheard) == 0 {
+			break
+		}
+		if w.editor == nil || !s.spec.Edits(s.spec.Flow) {
+			s.announce("No agent was left to act on this: " + textutil.FirstLine(unheard[0].Text))
+			break
+		}
+		isForAnother := func(amendment contracts.Amendment) bool { return !amendment.IsFor(*w.editor) }
+		if slices.ContainsFunc(unheard, isForAnother) {
+			w = s.withLeaderAsEditor(w)
+		}
+		w = s.child("amend").revise(w, contracts.FixBrief{Unheard: unheard}, nil)
+		if !w.failed() {
+			w = s.passChecks(w)
+		}
+	}
+	return w
+}
