@@ -44,6 +44,8 @@ func (a *app) newMCPServer() *mcp.Server {
 	addCommandTool(server, "tell", a.mcpTell,
 		"Amend the task of a run that is not over. Agents that are at work go on at once with the text.")
 	addCommandTool(server, "cancel", a.mcpCancel, "Stop a run, with its work saved.")
+	addCommandTool(server, "apply", a.mcpApply,
+		"Put a run's change into the user's files, checked and uncommitted. Use it only if the user wants that.")
 	addCommandTool(server, "rebase", a.mcpRebase,
 		"Move a finished run's commits onto a branch as it is now, and check them there. It may take minutes.")
 	addCommandTool(server, "land", a.mcpLand,

@@ -2,6 +2,8 @@ package cmd
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 
 	"convene/contracts"
@@ -82,4 +84,30 @@ func (a *app) mcpPR(ctx context.Context, in prInput) ([]string, error) {
 		return nil, explainUnproposed(err)
 	}
 	return append(resultTexts(proposed.Run), describeProposed(proposed)), nil
+}
+
+type applyInput struct {
+	runRef
+	Step  contracts.StepID `json:"step,omitempty" jsonschema:"to take only that step's change"`
+	Paths []string         `json:"paths,omitempty" jsonschema:"to take only these files"`
+}
+
+func (a *app) mcpApply(ctx context.Context, in applyInput) ([]string, error) {
+	project, run, err := a.readRun(in.Run)
+	if err != nil {
+		return nil, err
+	}
+	applied, err := project.Apply(ctx, run, leader.ApplyRequest{
+		Step:  in.Step,
+		Paths: in.Paths,
+		Flags: contracts.Flags{Config: a.configFile},
+		Busy:  func(string) {},
+	})
+	if errors.Is(err, leader.ErrBreaksChecks) {
+		return nil, fmt.Errorf("%w\n%s", err, formatJSON(applied.Checks))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return []string{describeApplied(run, applied.Applied)}, nil
 }

@@ -66,6 +66,10 @@ func (p *Project) Apply(ctx context.Context, run *logs.Run, request ApplyRequest
 		Part:         part,
 		Guard:        checker.guard,
 	}
+	if withUsers := resultCommit(repo, run); withUsers != run.End.Commit {
+		merge.Bases = append(merge.Bases, run.End.Commit)
+		merge.Result = withUsers
+	}
 
 	var applied Applied
 	// The checks run outside the apply lock, so each round merges into the files as they are by then.
