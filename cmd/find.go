@@ -81,4 +81,3 @@ func readRunOrStep(project *leader.Project, name string) (*logs.Run, contracts.S
 	run, err := project.ReadRun(name)
 	return run, "", err
 }
-

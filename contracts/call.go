@@ -64,6 +64,15 @@ func (c Call) Reassign(agent AgentSpec) (Call, bool) {
 	return c, agent.Access != Read
 }
 
+// FixedNothing reports whether the call asks for a fix of the files, and reply neither changes them nor plans to.
+func (c Call) FixedNothing(reply Reply) bool {
+	asksForFix := !c.Brief.Fix.IsEmpty() && c.Access != Read && c.Parents == nil
+	if !asksForFix || reply.Error != nil || reply.Commit != c.Input {
+		return false
+	}
+	return c.Role != RolePlan || len(Decode[Plan](reply).Tasks) == 0
+}
+
 // Commits returns every commit that the machine which makes the call must have.
 func (c Call) Commits() []Commit {
 	commits := append([]Commit{c.Input, c.Files}, c.Parents...)
@@ -96,6 +105,8 @@ type Reply struct {
 	Change Change `json:"change,omitzero"`
 	// Owner is the call's, if that is not its own step.
 	Owner StepID `json:"owner,omitempty"`
+	// FixedNothing says that the agent was asked to fix the files, and left them as they were.
+	FixedNothing bool `json:"fixed_nothing,omitempty"`
 	// Merged are the user's commits that the agent merged. They are the last parents of Commit.
 	Merged []Commit `json:"merged,omitempty"`
 	// Ignored, if set, holds only the new files that an ignore rule kept out of Commit, short of builds and caches.

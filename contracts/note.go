@@ -17,6 +17,8 @@ type Note struct {
 	Findings []Finding `json:"findings,omitempty"`
 	Exchange *Exchange `json:"exchange,omitempty"`
 	Decision *Decision `json:"decision,omitempty"`
+	// Dropped are the steps whose work is no part of the result from here on.
+	Dropped []StepID `json:"dropped,omitempty"`
 	// Unheard are the amendments that no agent had acted on when the flow ended.
 	Unheard []Amendment `json:"unheard,omitempty"`
 }

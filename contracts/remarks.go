@@ -18,8 +18,8 @@ func (h HandOff) Remarks() Remarks { return Remarks{}.With(Remarks{h.Decisions, 
 // With returns r followed by those of other's remarks that it lacks.
 func (r Remarks) With(other Remarks) Remarks {
 	return Remarks{
-		Decisions:   distinctTexts(slices.Concat(r.Decisions, other.Decisions)),
-		Limitations: distinctTexts(slices.Concat(r.Limitations, other.Limitations)),
+		Decisions:   withNewTexts(r.Decisions, other.Decisions),
+		Limitations: withNewTexts(r.Limitations, other.Limitations),
 	}
 }
 
@@ -31,16 +31,34 @@ func (r Remarks) String() string {
 	return strings.TrimSpace(text.String())
 }
 
-// distinctTexts drops blank texts, and those that repeat an earlier one but for spacing or a final full stop.
-func distinctTexts(texts []string) []string {
+// withNewTexts returns known, which has no repeats, followed by the texts that it lacks. Most calls add none, and
+// then cost nothing.
+func withNewTexts(known, texts []string) []string {
+	if len(texts) == 0 {
+		return known
+	}
+	var seen TextSet
 	var distinct []string
-	seen := map[string]bool{"": true}
-	for _, text := range texts {
-		plain := strings.TrimSuffix(strings.Join(strings.Fields(text), " "), ".")
-		if !seen[plain] {
-			seen[plain] = true
+	for _, text := range slices.Concat(known, texts) {
+		if seen.Add(text) {
 			distinct = append(distinct, text)
 		}
 	}
 	return distinct
+}
+
+// TextSet holds texts without regard to spacing or a final full stop. The zero value is empty.
+type TextSet struct{ seen map[string]bool }
+
+// Add adds text, and reports whether it is new and not blank.
+func (s *TextSet) Add(text string) bool {
+	plain := strings.TrimSuffix(strings.Join(strings.Fields(text), " "), ".")
+	if plain == "" || s.seen[plain] {
+		return false
+	}
+	if s.seen == nil {
+		s.seen = map[string]bool{}
+	}
+	s.seen[plain] = true
+	return true
 }

@@ -13,12 +13,15 @@ import (
 
 // Result is a run for programs: result.json, and what --json prints.
 type Result struct {
-	Version     int                  `json:"version"`
-	Run         contracts.RunID      `json:"run"`
-	Flow        string               `json:"flow"`
-	Outcome     contracts.Outcome    `json:"outcome"`
-	Reason      contracts.Reason     `json:"reason"`
-	Summary     string               `json:"summary"`
+	Version int               `json:"version"`
+	Run     contracts.RunID   `json:"run"`
+	Flow    string            `json:"flow"`
+	Outcome contracts.Outcome `json:"outcome"`
+	Reason  contracts.Reason  `json:"reason"`
+	Task    string            `json:"task"`
+	Summary string            `json:"summary"`
+	Remarks
+	Questions   []Question           `json:"questions"`
 	Dir         string               `json:"dir"`
 	Base        contracts.Commit     `json:"base"`
 	Commit      contracts.Commit     `json:"commit"`
@@ -30,6 +33,13 @@ type Result struct {
 	Usage       contracts.Usage      `json:"usage"`
 	Steps       []StepResult         `json:"steps"`
 	Deliveries  []contracts.Delivery `json:"deliveries"`
+}
+
+// Question is one that waits for a person.
+type Question struct {
+	Step contracts.StepID       `json:"step"`
+	Kind contracts.QuestionKind `json:"kind"`
+	Text string                 `json:"text"`
 }
 
 // StepResult is one call.
@@ -51,6 +61,9 @@ func (r *Run) Result() Result {
 		Run:         r.Spec.Run,
 		Flow:        r.Spec.FlowName,
 		Outcome:     r.Outcome(),
+		Task:        r.Spec.Task,
+		Remarks:     r.Remarks(),
+		Questions:   []Question{},
 		Dir:         r.Relative(string(r.Dir)),
 		Base:        r.DiffBase(),
 		Commit:      r.Spec.Base,
@@ -61,6 +74,9 @@ func (r *Run) Result() Result {
 		Usage:       r.Usage,
 		Steps:       r.stepResults(),
 		Deliveries:  append([]contracts.Delivery{}, r.Deliveries...),
+	}
+	for _, e := range r.QuestionsForUser() {
+		result.Questions = append(result.Questions, Question{e.Step, e.Question.Kind, e.Question.Text})
 	}
 	end := r.End
 	if end == nil {

@@ -61,6 +61,9 @@ type Run struct {
 	deniedTools  []string                          // those that Notable names
 	ignoredNotes []string                          // the lines of Notable that noteIgnored added
 
+	// droppedByRebases are the steps that a rebase has left out, and those of the rebases that have not finished.
+	droppedByRebases []contracts.StepID
+
 	// earlierCancels are the paths of those that were in the inbox before this process locked the run.
 	earlierCancels []string
 }
@@ -152,6 +155,8 @@ func (r *Run) beginExecution(e contracts.Event) {
 	r.RebaseEnd = nil
 	if r.Rebase == nil {
 		r.End = nil
+	} else {
+		r.droppedByRebases = append(r.droppedByRebases, r.Rebase.Step)
 	}
 }
 
@@ -161,6 +166,10 @@ func (r *Run) endExecution(end *contracts.ExecutionEnd) {
 	if end.KeepsResult {
 		r.RebaseEnd = end
 		return
+	}
+	if rebase := r.Rebase; rebase != nil {
+		isFinished := func(step contracts.StepID) bool { return step == rebase.Step }
+		r.droppedByRebases = append(slices.DeleteFunc(r.droppedByRebases, isFinished), rebase.Without...)
 	}
 	r.Rebase = nil
 	r.RebaseEnd = nil

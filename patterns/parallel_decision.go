@@ -36,7 +36,7 @@ func (s scope) parallelDecision(step contracts.Step, in Work) Work {
 	proposals := s.blindProposals(branches, in)
 	if len(proposals) == 1 {
 		only := proposals[0]
-		s.announce("Chose " + only.name + ", the only proposal that was finished.")
+		s.announceDropped("Chose "+only.name+", the only proposal that was finished.", s.childrenOtherThan(only.log.id))
 		s.discardFindingsOfOthers(only)
 		return only.Work
 	}
@@ -121,7 +121,7 @@ func (s scope) decide(agent contracts.AgentName, proposals []proposal, in Work) 
 	judgement := contracts.Decode[contracts.Judgement](reply)
 	// validateJudgement has made sure that the label exists.
 	winner := proposals[slices.IndexFunc(proposals, func(p proposal) bool { return p.shown.Label == judgement.Winner })]
-	judge.recordDecision(judgement, winner, proposals)
+	judge.recordDecision(judgement, winner, proposals, s.childrenOtherThan(winner.log.id))
 	s.discardFindingsOfOthers(winner)
 	return s.borrow(winner, judgement.Patches, proposals)
 }
@@ -134,7 +134,9 @@ func bestUnjudged(proposals []proposal) proposal {
 	return proposals[0]
 }
 
-func (s scope) recordDecision(judgement contracts.Judgement, winner proposal, proposals []proposal) {
+func (s scope) recordDecision(
+	judgement contracts.Judgement, winner proposal, proposals []proposal, dropped []contracts.StepID,
+) {
 	decision := contracts.Decision{Judgement: judgement}
 	var legend []string
 	for _, p := range proposals {
@@ -149,7 +151,7 @@ func (s scope) recordDecision(judgement contracts.Judgement, winner proposal, pr
 	}
 	text := "chose " + winner.name
 	s.host.Note(contracts.Note{Step: s.id, Status: contracts.StepDone, Text: text, Decision: &decision})
-	s.announce(fmt.Sprintf("Chose %s (%s): %s", winner.name, textutil.List(legend), judgement.Reason))
+	s.announceDropped(fmt.Sprintf("Chose %s (%s): %s", winner.name, textutil.List(legend), judgement.Reason), dropped)
 }
 
 func (s scope) discardFindingsOfOthers(winner proposal) {
@@ -181,7 +183,8 @@ func (s scope) borrow(winner proposal, patches []contracts.Patch, proposals []pr
 		w = s.checkOnce(w)
 	}
 	if w.failed() || w.failedCheck() != nil {
-		s.announce("The borrowed patches were dropped: they could not be applied with the checks passing.")
+		s.announceDropped("The borrowed patches were dropped: they could not be applied with the checks passing.",
+			[]contracts.StepID{s.id})
 		return winner.Work
 	}
 	return w

@@ -65,7 +65,12 @@ func (s scope) planByLeader(worker contracts.Step, in Work) (contracts.Plan, Wor
 			planner.setStatus(contracts.StepDone, size+"; refused")
 			return plan, planner.fail(in, contracts.Rejected, "a person said no to the plan")
 		}
-		planner.setStatus(contracts.StepDone, size+"; sent back to be changed")
+		s.host.Note(contracts.Note{
+			Step:    planner.id,
+			Status:  contracts.StepDone,
+			Text:    size + "; sent back to be changed",
+			Dropped: []contracts.StepID{planner.id},
+		})
 		call.Files = planned.commit
 		call.Brief.Plan.OldPlan = &plan
 		call.Brief.Plan.Feedback = strings.TrimSpace(call.Brief.Plan.Feedback + "\n" + answer)

@@ -2,6 +2,7 @@ package patterns
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -71,6 +72,17 @@ func (s scope) child(name string) scope {
 	s.childNames[unique] = 1
 	child := s.childWithID(childID(s.id, unique))
 	return child.repeating(childID(s.owner, unique))
+}
+
+// childrenOtherThan returns the ids of the other steps that have begun inside s.
+func (s scope) childrenOtherThan(kept contracts.StepID) []contracts.StepID {
+	var ids []contracts.StepID
+	for _, name := range slices.Sorted(maps.Keys(s.childNames)) {
+		if id := childID(s.id, name); id != kept {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 func childID(parent contracts.StepID, name string) contracts.StepID {
@@ -217,6 +229,9 @@ func (s scope) setFinalStatus(w Work) {
 }
 
 // announce records something that the run's summary must repeat.
-func (s scope) announce(text string) {
-	s.host.Note(contracts.Note{Step: s.id, Text: text, Notable: true})
+func (s scope) announce(text string) { s.announceDropped(text, nil) }
+
+// announceDropped is announce for a decision that throws the work of some steps away.
+func (s scope) announceDropped(text string, steps []contracts.StepID) {
+	s.host.Note(contracts.Note{Step: s.id, Text: text, Notable: true, Dropped: steps})
 }

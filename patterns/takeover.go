@@ -22,18 +22,20 @@ func (s scope) takeOverWithoutPlan(worker contracts.Step, in Work, cause *failur
 			return in
 		}
 	}
-	return s.takeOver(worker, in, cause, "the whole task, having no valid plan")
+	return s.takeOver(worker, in, cause, "the whole task, having no valid plan", s.childrenOtherThan(""))
 }
 
 // takeOverTasks has the leader do the tasks that were set aside, on top of the merged work w.
 func (s scope) takeOverTasks(worker contracts.Step, w Work, setAside []task) Work {
 	s.brief.Fix.UnfinishedTasks = nil
+	var dropped []contracts.StepID
 	for _, t := range setAside {
+		dropped = append(dropped, t.log.id)
 		unfinished := contracts.UnfinishedTask{Card: t.card, Why: textutil.Truncate(t.failure.detail, maxCauseInBrief)}
 		s.brief.Fix.UnfinishedTasks = append(s.brief.Fix.UnfinishedTasks, unfinished)
 	}
 	what := textutil.Count(len(setAside), "task") + " that workers could not finish"
-	w = s.takeOver(worker, w, worstTaskFailure(setAside), what)
+	w = s.takeOver(worker, w, worstTaskFailure(setAside), what, dropped)
 	if w.retryable() {
 		return w
 	}
@@ -52,7 +54,7 @@ func (s scope) takeOverTasks(worker contracts.Step, w Work, setAside []task) Wor
 }
 
 // takeOver is single-agent mode: the leader replaces the builder of the worker step, so reviews still apply.
-func (s scope) takeOver(worker contracts.Step, w Work, cause *failure, what string) Work {
+func (s scope) takeOver(worker contracts.Step, w Work, cause *failure, what string, dropped []contracts.StepID) Work {
 	worker.If = ""
 	if s.spec.Edits(worker) && s.leaderOnlyReads() {
 		return s.runWorkerAfterResume(worker, w, cause)
@@ -61,7 +63,7 @@ func (s scope) takeOver(worker contracts.Step, w Work, cause *failure, what stri
 	s.policy.attempts = oneAttempt
 	detail := textutil.Truncate(cause.detail, maxCauseInSummary)
 	text := fmt.Sprintf("%s takes over %s. At %s, %s", s.leader, what, cause.step, detail)
-	s.host.Note(contracts.Note{Step: s.id, Notable: true, Takeover: true, Text: text})
+	s.host.Note(contracts.Note{Step: s.id, Notable: true, Takeover: true, Text: text, Dropped: dropped})
 	return s.run(s.withAgent(worker, s.leader), w)
 }
 

@@ -16,7 +16,7 @@ type ComparedRun struct {
 	Change     contracts.Change `json:"change"`
 }
 
-// Comparison prints a table with one column for each run, and then the evidence of each run's checks.
+// Comparison prints a table with one column for each run, and then each run's checks and warnings.
 func (s *Screen) Comparison(runs []ComparedRun) {
 	var rows [][]string
 	addRow := func(title string, cell func(ComparedRun) string) {
@@ -38,6 +38,20 @@ func (s *Screen) Comparison(runs []ComparedRun) {
 	s.Table(rows)
 	for _, run := range runs {
 		s.printComparedChecks(run)
+		s.printComparedWarnings(run)
+	}
+}
+
+func (s *Screen) printComparedWarnings(run ComparedRun) {
+	var warnings []logs.RemarkList
+	for _, list := range run.Lists() {
+		if list.IsWarning {
+			list.Title = withDetail(list.Title, run.Label)
+			warnings = append(warnings, list)
+		}
+	}
+	if isWhole := s.printRemarks(warnings); !isWhole {
+		s.printInFull(Hints{}.commandLine("status", string(run.Run), "--json"))
 	}
 }
 

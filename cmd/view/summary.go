@@ -13,6 +13,7 @@ import (
 
 // Summary prints a run's outcome, and what to do next.
 func (s *Screen) Summary(run *logs.Run, hints Hints, standing leader.Standing) {
+	s.printAccount(run, hints)
 	switch run.Outcome() {
 	case contracts.Done:
 		s.printDone(run, hints, standing)
@@ -38,10 +39,6 @@ func (s *Screen) Summary(run *logs.Run, hints Hints, standing leader.Standing) {
 func (s *Screen) printDone(run *logs.Run, hints Hints, standing leader.Standing) {
 	end := run.End
 	hasChange := end.Change.Files > 0
-	answerIsResult := !hasChange || end.Commit == run.Spec.Base
-	if answerIsResult && end.Summary != "" {
-		s.Print(end.Summary)
-	}
 	s.printNotesAndFindings(run)
 	s.writeLine(s.good.Render("Done") + " in " + timeAndCost(run) + ": " + describeDelivery(end))
 	s.printChecks(run.Result().Checks)

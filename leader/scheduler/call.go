@@ -18,6 +18,7 @@ func (b branch) Call(call contracts.Call) contracts.Reply {
 	if !found {
 		b.parkIfStopping()
 		reply := b.newReply(f, call)
+		reply.FixedNothing = call.FixedNothing(reply)
 		reply.Owner = ""
 		if call.Owner != call.Step && call.Role.DoesWork() {
 			reply.Owner = call.Owner

@@ -15,7 +15,7 @@ import (
 )
 
 // Together, these limits keep the report within the 65,536 characters that GitHub allows.
-// The checks get the room that the other sections leave.
+// The remarks may have half of the room that the other sections leave, and the checks get the rest.
 const (
 	maxReportBytes = 65536
 
@@ -41,15 +41,16 @@ func markdown(run *logs.Run, rewrite func(string) string, maxBytes int) string {
 	result := logs.RewriteFreeText(run.Result(), rewrite)
 	whyUnverified := logs.RewriteFreeText(run.WhyUnverified(), rewrite)
 	var before, after strings.Builder
-	writeOverview(&before, run, rewrite(run.Spec.Task), result)
+	writeOverview(&before, run, result)
 	writeFindings(&after, result.Findings)
 	writeCalls(&after, result)
+	before.WriteString(remarksSection(result, (maxBytes-before.Len()-after.Len())/2))
 	checks := checksSection(result.Checks, whyUnverified, maxBytes-before.Len()-after.Len())
 	return before.String() + checks + after.String()
 }
 
-func writeOverview(out *strings.Builder, run *logs.Run, task string, result logs.Result) {
-	title := cmp.Or(textutil.FirstLine(task), string(result.Run))
+func writeOverview(out *strings.Builder, run *logs.Run, result logs.Result) {
+	title := cmp.Or(textutil.FirstLine(result.Task), string(result.Run))
 	fmt.Fprintf(out, "## %s\n\n", escapeInline(title, maxTitleBytes))
 
 	facts := []string{
