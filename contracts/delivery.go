@@ -18,12 +18,22 @@ type StepCommit struct {
 type Delivery struct {
 	Kind   DeliveryKind `json:"kind"`
 	Commit Commit       `json:"commit"`
+	// As is the commit that holds a result which has landed by other commits: a follow-up's, or the user's.
+	As Commit `json:"as,omitempty"`
 	// Onto is the branch that it landed on, or that the pull request is for.
 	Onto string `json:"onto" mask:"no"`
 	// Branch is the name under which it was pushed.
 	Branch string `json:"branch,omitempty" mask:"no"`
 	// URL is the pull request's or, for a result that was only pushed, where to open one.
 	URL string `json:"url,omitempty"`
+}
+
+// Holder returns the commit to look for on the branch, to know whether it has a result.
+func (d Delivery) Holder(result Commit) Commit {
+	if d.Commit == result && d.As != "" {
+		return d.As
+	}
+	return result
 }
 
 // DeliveryKind says how far a result has got.

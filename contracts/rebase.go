@@ -27,7 +27,7 @@ type Rebase struct {
 // fails: an agent would only write it again.
 type Withheld struct {
 	Change Diff `json:"change"`
-	// Files are those in which the new base lacks the change.
+	// Files are those in which a conflict means that the work needs the change.
 	Files []string `json:"files,omitempty" mask:"no"`
 	// Failure is what the user is told if the work needs it.
 	Failure string `json:"failure"`

@@ -118,14 +118,11 @@ func (d *delivery) close() {
 
 func (d *delivery) run() *logs.Run { return d.recorder.run }
 
-func (d *delivery) record(delivered contracts.Delivery) error {
-	return contracts.AsMachineError(d.recorder.recordBetweenExecutions(contracts.Event{Delivery: &delivered}))
-}
-
-// sign signs the result's commits if the user's git signs. The result and its branch become the signed commits.
-func (d *delivery) sign() error {
+// sign signs the result's commits after onto, if the user's git signs. The result and its branch become the signed
+// commits.
+func (d *delivery) sign(onto contracts.Commit) error {
 	end := *d.run().End
-	signed, err := d.repo.Sign(d.run().DiffBase(), end.Commit)
+	signed, err := d.repo.Sign(onto, end.Commit)
 	if err != nil {
 		return undelivered("the commits could not be signed: %w", err)
 	}
@@ -146,7 +143,11 @@ func (d *delivery) sign() error {
 	if err := keepResult(d.repo, d.run().Spec.Run, end); err != nil {
 		return contracts.AsMachineError(err)
 	}
-	if err := moveResultBranch(d.repo, &end, branchTip(d.repo, d.run())); err != nil {
+	from := unsigned // and not a commit that the user has added while a passphrase was asked for
+	if branchTip(d.repo, d.run()) == "" {
+		from = ""
+	}
+	if err := moveResultBranch(d.repo, &end, from); err != nil {
 		return gitFailure(err)
 	}
 	return contracts.AsMachineError(d.recorder.recordBetweenExecutions(contracts.Event{End: &end}))

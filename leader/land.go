@@ -85,7 +85,7 @@ func (d *delivery) landOnce(branch string) (already bool, err error) {
 		if len(present) > 0 {
 			return false, undelivered("%s has %s already: take it out with git revert", branch, textutil.List(present))
 		}
-		return true, d.recordLanding(branch)
+		return true, d.recordLanding(branch, onto)
 	}
 	if err := d.findObstacle(branch, onto); err != nil {
 		return false, gitFailure(err)
@@ -93,18 +93,21 @@ func (d *delivery) landOnce(branch string) (already bool, err error) {
 
 	err = d.moveOnto(target{name: branch, commit: onto})
 	if errors.Is(err, errNothingToAdd) {
-		return true, nil
+		if len(d.request.Without) > 0 || d.hasUserMovedBranch() {
+			return true, nil // the branch may have only a part of the result
+		}
+		return true, d.recordLanding(branch, onto)
 	}
 	if err != nil {
 		return false, err
 	}
-	if err := d.sign(); err != nil {
+	if err := d.sign(onto); err != nil {
 		return false, err
 	}
 	if err := d.repo.FastForward(branch, onto, d.run().End.Commit); err != nil {
 		return false, gitFailure(err)
 	}
-	return false, d.recordLanding(branch)
+	return false, d.recordLanding(branch, d.run().End.Commit)
 }
 
 // findObstacle refuses, before a rebase costs anything, what could not land after it.
@@ -121,15 +124,52 @@ func (d *delivery) findObstacle(branch string, onto contracts.Commit) error {
 
 // isOn reports whether commit has the result, with whatever the user has added to the run's branch.
 func (d *delivery) isOn(commit contracts.Commit) bool {
-	tip := branchTip(d.repo, d.run())
-	return d.repo.IsAncestor(d.run().End.Commit, commit) && (tip == "" || d.repo.IsAncestor(tip, commit))
+	if d.hasUserMovedBranch() && !d.repo.IsAncestor(branchTip(d.repo, d.run()), commit) {
+		return false
+	}
+	return d.hasReached(d.run(), commit)
 }
 
-// recordLanding journals the landing, unless the journal has it. A crash may have come just before that line.
-func (d *delivery) recordLanding(branch string) error {
-	landing := contracts.Delivery{Kind: contracts.Landed, Commit: d.run().End.Commit, Onto: branch}
-	if slices.Contains(d.run().Deliveries, landing) {
+// hasUserMovedBranch reports whether the user has added to the run's branch, or rewritten it.
+func (d *delivery) hasUserMovedBranch() bool {
+	tip := branchTip(d.repo, d.run())
+	return tip != "" && tip != d.run().End.Commit
+}
+
+// recordLanding journals that the branch, which is at tip, has the result and those that it follows up.
+func (d *delivery) recordLanding(branch string, tip contracts.Commit) error {
+	for _, parent := range d.parentRuns() {
+		if !d.repo.IsAncestor(parent.End.Commit, d.run().Spec.Base) || d.hasReached(parent, tip) {
+			continue
+		}
+		recorder, err := d.project.openRecorder(parent.Dir)
+		if err != nil {
+			continue // it has just been resumed or cleaned
+		}
+		if recorder.run.LastSeq == parent.LastSeq {
+			err = d.recordLandingIn(recorder, branch, tip)
+		}
+		recorder.close()
+		if err != nil {
+			return err
+		}
+	}
+	return d.recordLandingIn(d.recorder, branch, tip)
+}
+
+// recordLandingIn journals one run's landing, unless its journal has it. A crash may have come just before that line.
+func (d *delivery) recordLandingIn(r *recorder, branch string, tip contracts.Commit) error {
+	result := r.run.End.Commit
+	isThisLanding := func(delivered contracts.Delivery) bool {
+		isSame := delivered.Kind == contracts.Landed && delivered.Commit == result && delivered.Onto == branch
+		return isSame && d.repo.IsAncestor(delivered.Holder(result), tip)
+	}
+	if slices.ContainsFunc(r.run.Deliveries, isThisLanding) {
 		return nil
 	}
-	return d.record(landing)
+	landing := contracts.Delivery{Kind: contracts.Landed, Commit: result, Onto: branch}
+	if !d.repo.IsAncestor(result, tip) {
+		landing.As = tip
+	}
+	return contracts.AsMachineError(r.recordBetweenExecutions(contracts.Event{Delivery: &landing}))
 }

@@ -27,7 +27,7 @@ func (p *proposal) push() (contracts.Delivery, error) {
 	if err := p.validateOutgoing(onto); err != nil {
 		return contracts.Delivery{}, err
 	}
-	if err := p.sign(); err != nil {
+	if err := p.sign(onto.commit); err != nil {
 		return contracts.Delivery{}, err
 	}
 
@@ -129,5 +129,5 @@ func (p *proposal) recordNews(delivered contracts.Delivery) error {
 	if last := p.run().LastPush(); last != nil && *last == delivered {
 		return nil
 	}
-	return p.record(delivered)
+	return contracts.AsMachineError(p.recorder.recordBetweenExecutions(contracts.Event{Delivery: &delivered}))
 }

@@ -88,7 +88,7 @@ func (d *delivery) moveOnto(t target) error {
 	}
 	end := d.run().End
 	isOnTarget := rebase.Change.From == t.commit
-	isUnchanged := rebase.Change.To == end.Unsquashed()
+	isUnchanged := rebase.Change.To == end.Unsquashed() && !d.hasUserMovedBranch()
 	if isOnTarget && isUnchanged {
 		return nil
 	}
@@ -108,46 +108,26 @@ func (d *delivery) planRebase(t target) (contracts.Rebase, error) {
 	rebase := contracts.Rebase{
 		Onto:     t.commit,
 		Name:     t.name,
-		OldBase:  d.ownCommitsBase(t.commit),
 		History:  run.End.History,
 		BranchAt: branchTip(d.repo, run),
 		Checks:   flowChecks(run),
 	}
-	tip := run.End.Unsquashed()
-	if rebase.BranchAt != "" && rebase.BranchAt != run.End.Commit {
-		tip = rebase.BranchAt // the user has added to the branch, or rewritten it
+	work, err := d.wholeWork(rebase.BranchAt, t)
+	if err != nil {
+		return rebase, err
 	}
-	from, err := d.repo.ForkPoint(tip, rebase.OldBase, t.commit)
+	rebase.OldBase, rebase.Change, err = d.workLeft(work, t.commit)
 	if err != nil {
 		return rebase, contracts.AsMachineError(err)
 	}
-	rebase.Change = contracts.Diff{From: from, To: tip}
 	if err := d.leaveOutSteps(&rebase); err != nil {
 		return rebase, err
 	}
-	if err := d.withholdUsersChanges(&rebase, t); err != nil {
+	if err := d.withholdBase(&rebase, work.From, t); err != nil {
 		return rebase, contracts.AsMachineError(err)
 	}
 	rebase.Step = rebaseStep(run, rebase)
 	return rebase, nil
-}
-
-// ownCommitsBase returns where the run's own commits begin. They include those of its parent runs, but for one that
-// has been rebased and has reached onto by itself.
-func (d *delivery) ownCommitsBase(onto contracts.Commit) contracts.Commit {
-	run := d.run()
-	for child := run; run.End.Onto == "" && child.Spec.Parent != nil; {
-		parent, err := logs.Read(logs.RunDir(d.repo.RecordsPath(), child.Spec.Parent.Run))
-		if err != nil || parent.End == nil {
-			break // it has been cleaned, or resumed
-		}
-		isRewritten := !d.repo.IsAncestor(parent.End.Commit, child.Spec.Base)
-		if isRewritten && d.repo.IsAncestor(parent.End.Commit, onto) {
-			return child.Spec.Base
-		}
-		child = parent
-	}
-	return run.DiffBase()
 }
 
 // flowChecks returns the commands of the flow's `check:` steps that ran on the result.

@@ -103,7 +103,7 @@ func (e *Execution) tidyHistory(end *contracts.ExecutionEnd, request workspace.L
 	request.Tip = end.Commit
 	request.Steps = stepsOfCommits(run)
 	request.Settings = e.settings.config.Commit
-	request.Subject = planSubject(run)
+	request.Subject = planSubject(run, repo.PathHider())
 	line, err := repo.MakeLine(request)
 	if err != nil {
 		return err
@@ -157,7 +157,7 @@ func stepsOfHistory(history []contracts.StepCommit) map[contracts.Commit]contrac
 }
 
 // planSubject returns what the run's first leader says of the whole work, or "" if none has planned.
-func planSubject(run *logs.Run) string {
+func planSubject(run *logs.Run, hidePaths func(string) string) string {
 	const maxSubjectSize = 100
 	var pattern, summary string
 	for _, event := range run.Notes {
@@ -169,7 +169,7 @@ func planSubject(run *logs.Run) string {
 			summary = event.Note.Plan.Summary
 		}
 	}
-	return textutil.Truncate(textutil.Sanitize(textutil.FirstLine(summary)), maxSubjectSize)
+	return textutil.Truncate(textutil.Sanitize(textutil.FirstLine(hidePaths(summary))), maxSubjectSize)
 }
 
 // branchTip returns the commit that a run's branch is at now, or "" if it has none.

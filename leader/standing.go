@@ -88,7 +88,7 @@ func placesToLook(run *logs.Run) []workspace.CommitOnBranch {
 	for _, delivery := range run.Deliveries {
 		if delivery.Kind == contracts.Landed {
 			ref := localBranches + delivery.Onto
-			places = append(places, workspace.CommitOnBranch{Commit: run.End.Commit, Ref: ref})
+			places = append(places, workspace.CommitOnBranch{Commit: delivery.Holder(run.End.Commit), Ref: ref})
 		}
 	}
 	if hasChange(run) && run.Spec.StartRef != "" {

@@ -66,35 +66,52 @@ func stepsToLeaveOut(run *logs.Run, steps []contracts.StepID) ([]contracts.StepI
 	return present, nil
 }
 
-// withholdUsersChanges notes the uncommitted changes, and for a pull request the unpushed commits, that the run began
-// with and that the target lacks.
-func (d *delivery) withholdUsersChanges(rebase *contracts.Rebase, t target) error {
+// withholdBase notes what the work was built on, and an agent is not to write again if the target lacks it: uncommitted
+// changes, unpushed commits for a pull request, and after one the commits that the user has not pulled.
+func (d *delivery) withholdBase(rebase *contracts.Rebase, base contracts.Commit, t target) error {
 	run := d.run()
-	base := rebase.OldBase
-	shared, what, remedy := base, "uncommitted changes", "Commit them first."
-	if run.HasUncommittedBase() && base == run.DiffBase() {
-		shared, _ = d.repo.Resolve(string(base) + "^")
-	}
-	if t.pushed {
-		var err error
+	var shared contracts.Commit
+	var what, remedy string
+	var err error
+	switch {
+	case t.pushed:
 		shared, err = d.repo.LastPushed(base, t.commit)
-		if err != nil {
-			return err
-		}
-		what, remedy = "uncommitted or unpushed changes", "Commit and push them first."
+		what, remedy = "the uncommitted or unpushed changes that you had in", "Commit and push them first."
+	case d.repo.HoldsUncommitted(base):
+		shared, _ = d.repo.Resolve(string(base) + "^")
+		what, remedy = "the uncommitted changes that you had in", "Commit them first."
+	case base == run.End.Onto && t.name == shortBranchName(run.Spec.StartRef) && d.repo.IsOnOrigin(base):
+		shared, err = d.repo.ForkPoint(base, t.commit, t.commit)
+		what, remedy = "origin's changes to", "Pull them first."
 	}
-	if shared == "" || shared == base {
-		return nil
+	if err != nil || shared == "" || shared == base {
+		return err
 	}
 	change := contracts.Diff{From: shared, To: base}
 	files, err := d.filesLacking(change, t)
 	if err != nil || len(files) == 0 {
 		return err
 	}
-	failure := fmt.Sprintf("the work needs the %s that you had in %s, which %s lacks. %s",
-		what, textutil.List(files), t.name, remedy)
+	failure := fmt.Sprintf("the work needs %s %s, which %s lacks. %s", what, textutil.List(files), t.name, remedy)
+	renamed, err := d.conflictsForLackOf(change, rebase.Change, t.commit)
+	files = append(files, renamed...)
 	rebase.Withheld = append(rebase.Withheld, contracts.Withheld{Change: change, Files: files, Failure: failure})
-	return nil
+	return err
+}
+
+// conflictsForLackOf returns the files in which work conflicts with onto only since that lacks a change. Such a file
+// has another name than in the change if the work has moved it.
+func (d *delivery) conflictsForLackOf(change, work contracts.Diff, onto contracts.Commit) ([]string, error) {
+	_, conflicts, err := d.repo.Pick(onto, work)
+	if err != nil || len(conflicts) == 0 {
+		return nil, err
+	}
+	restored, _, err := d.repo.Pick(onto, change)
+	if err != nil {
+		return nil, err
+	}
+	_, remaining, err := d.repo.Pick(restored, work)
+	return slices.DeleteFunc(conflicts, func(file string) bool { return slices.Contains(remaining, file) }), err
 }
 
 // filesLacking returns the files in which the target lacks a change of the user's. Where a local branch has other text

@@ -27,13 +27,14 @@ func Rebase(
 	if !w.failed() {
 		w = s.failIfWithheldIsNeeded(rebase.Withheld, s.withLeaderAsEditor(w))
 	}
-	for _, line := range rebase.Checks {
-		if !w.failed() {
-			w = s.child("check").fixUntilPass(contracts.Check{Kind: contracts.FlowCheck, Line: line}, w)
-		}
-	}
+	moved := w.commit
+	w = s.passFlowChecks(rebase.Checks, w)
 	if !w.failed() {
 		w = s.passChecks(w)
+	}
+	if w.commit != moved { // a fix for one check may have broken an earlier one
+		w.editor = nil
+		w = s.passFlowChecks(rebase.Checks, w)
 	}
 
 	if w.failed() {
@@ -42,6 +43,15 @@ func Rebase(
 		s.setStatus(contracts.StepDone, "onto "+rebase.Name)
 	}
 	return s.executionEnd(w)
+}
+
+func (s scope) passFlowChecks(lines []string, w Work) Work {
+	for _, line := range lines {
+		if !w.failed() {
+			w = s.child("check").fixUntilPass(contracts.Check{Kind: contracts.FlowCheck, Line: line}, w)
+		}
+	}
+	return w
 }
 
 // integrator returns the flow's leader or, if that only reads, an agent of the flow that edits.

@@ -24,7 +24,8 @@ func (a *attempt) commitMessage(result LaunchResult) string {
 		return fmt.Sprintf("Failed attempt %d of %s (%s)", a.request.Attempt, a.call.Step, reply.Error.Kind)
 	}
 	answer := contracts.Decode[contracts.HandOff](reply) // a plan has these fields too
-	return tidyMessage(cmp.Or(strings.TrimSpace(answer.Commit), answer.Summary), string(a.call.Step))
+	text := cmp.Or(strings.TrimSpace(answer.Commit), answer.Summary)
+	return tidyMessage(a.Repo.PathHider()(text), string(a.call.Step))
 }
 
 const maxSubjectSize = 100
@@ -58,7 +59,8 @@ func (a *attempt) checkedMessage(ctx context.Context, result *LaunchResult, file
 		message = check.run("the commit message (`commit`, or else `summary`)", message)
 	}
 	// A squash takes this for its subject.
-	subject := textutil.FirstLine(tidyMessage(contracts.Decode[contracts.Plan](result.Reply).Summary, ""))
+	summary := a.Repo.PathHider()(contracts.Decode[contracts.Plan](result.Reply).Summary)
+	subject := textutil.FirstLine(tidyMessage(summary, ""))
 	if a.call.Role == contracts.RolePlan && subject != "" && subject != check.last {
 		check.run("the first line of `summary`, which is the subject of the whole work", subject)
 	}
@@ -83,8 +85,7 @@ func (a *attempt) needsMessageCheck(result LaunchResult) bool {
 	if !slices.Contains(a.Hooks.Names, contracts.CommitMsg) || result.Suspended || result.Reply.Error != nil {
 		return false
 	}
-	status := contracts.Decode[contracts.HandOff](result.Reply).Status
-	isWork := a.call.Role.AnswersWithHandOff() && status != contracts.WorkDeclined && status != contracts.WorkQuestion
+	isWork := a.call.Role.AnswersWithHandOff() && !a.stopsShort(result.Reply)
 	return isWork || a.call.Role == contracts.RolePlan
 }
 

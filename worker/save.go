@@ -46,8 +46,10 @@ func (a *attempt) save(ctx context.Context, result *LaunchResult) error {
 	if !result.Suspended {
 		const undone = "these changes are not allowed, and were undone"
 		failForFiles(reply, contracts.ForbiddenChange, undone, changes.reasons)
-		unresolved := a.unresolvedFiles(snapshot.Merge)
-		failForFiles(reply, contracts.ConflictMarkers, "these files still hold conflict markers", unresolved)
+		if !a.stopsShort(*reply) { // or its question about a conflict would never be asked
+			unresolved := a.unresolvedFiles(snapshot.Merge)
+			failForFiles(reply, contracts.ConflictMarkers, "these files still hold conflict markers", unresolved)
+		}
 		for _, refusal := range a.maskAll(snapshot.Merge.Refusals) {
 			reply.Notices = append(reply.Notices, fmt.Sprintf("%s: %s", a.call.Step, refusal))
 		}
@@ -160,6 +162,12 @@ func failForFiles(reply *contracts.Reply, kind contracts.AttemptErrorKind, probl
 		return
 	}
 	reply.Error = &contracts.AttemptError{Kind: kind, Detail: detail}
+}
+
+// stopsShort reports whether the agent has declined or asked a question, so that its files are no result.
+func (a *attempt) stopsShort(reply contracts.Reply) bool {
+	status := contracts.Decode[contracts.HandOff](reply).Status
+	return a.call.Role.AnswersWithHandOff() && (status == contracts.WorkDeclined || status == contracts.WorkQuestion)
 }
 
 // unresolvedFiles returns the files that still hold the conflict markers of the call's merge, or the agent's.
