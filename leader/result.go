@@ -181,11 +181,19 @@ func branchTip(repo *workspace.Repo, run *logs.Run) contracts.Commit {
 	return tip
 }
 
-// resultCommit returns a run's result, with any commits that the user has added to its branch.
+// resultCommit returns a run's result, with any commits that the user has added to its branch or amended there. A
+// branch that they have moved to another base cannot be compared with the run's, and counts only after a rebase.
 func resultCommit(repo *workspace.Repo, run *logs.Run) contracts.Commit {
 	tip := branchTip(repo, run)
-	if tip == "" || tip == run.End.Commit || !repo.IsAncestor(run.End.Commit, tip) {
+	if tip == "" || tip == run.End.Commit {
 		return run.End.Commit
 	}
-	return tip
+	if repo.IsAncestor(run.End.Commit, tip) {
+		return tip
+	}
+	start, _ := repo.Resolve(run.Spec.StartRef)
+	if base, _ := repo.BaseOfRewritten(tip, run.DiffBase(), start); base == run.DiffBase() && base != tip {
+		return tip
+	}
+	return run.End.Commit
 }
