@@ -68,7 +68,7 @@ func (a *app) apply(args []string, request leader.ApplyRequest) error {
 	if err != nil {
 		return err
 	}
-	run, step, err := readRunAndStep(project, args, false)
+	run, step, err := readRunAndStepToChange(project, args)
 	if err != nil && slices.ContainsFunc(args, looksLikePath) {
 		return fmt.Errorf("%w\nTo apply only some files, put -- before their paths", err)
 	}

@@ -28,7 +28,7 @@ func (a *app) cancel(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	run, step, err := readRunAndStep(project, args, false)
+	run, step, err := readRunAndStepToChange(project, args)
 	if err != nil {
 		return err
 	}

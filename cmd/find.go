@@ -67,6 +67,17 @@ func readRunAndStep(project *leader.Project, args []string, allowFuture bool) (*
 	return run, step, nil
 }
 
+// readRunAndStepToChange is readRunAndStep for a command that acts on them. `cancel limiter` must not stop all of the
+// run add-limiter-3f9a because that has no such step yet.
+func readRunAndStepToChange(project *leader.Project, args []string) (*logs.Run, contracts.StepID, error) {
+	run, step, err := readRunAndStep(project, args, false)
+	if err == nil && len(args) == 1 && step == "" && !run.Dir.IsClearlyNamed(args[0]) {
+		return nil, "", fmt.Errorf("the latest run has no step %q. If you mean all of the run %s, "+
+			"give the start or the end of its id", args[0], run.Spec.Run)
+	}
+	return run, step, err
+}
+
 // readRunOrStep resolves a lone argument: as a step of the latest run if one has exactly that name, or else as a run.
 func readRunOrStep(project *leader.Project, name string) (*logs.Run, contracts.StepID, error) {
 	step := contracts.StepID(name)
@@ -74,8 +85,12 @@ func readRunOrStep(project *leader.Project, name string) (*logs.Run, contracts.S
 		if latest.Step(step) != nil {
 			return latest, step, nil
 		}
-		if _, err := project.FindRun(name); err != nil {
+		dir, err := project.FindRun(name)
+		if err != nil {
 			return nil, "", fmt.Errorf("%w\n%w", err, latest.NoSuchStep(step))
+		}
+		if !dir.IsClearlyNamed(name) && leader.MayHaveStep(latest, step) {
+			return nil, "", latest.NoSuchStep(step)
 		}
 	}
 	run, err := project.ReadRun(name)

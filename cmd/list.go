@@ -47,6 +47,7 @@ type listEntry struct {
 	Task     string            `json:"task"`
 	Started  time.Time         `json:"started"`
 	Branch   string            `json:"branch"`
+	Change   contracts.Change  `json:"change"`
 	Verified bool              `json:"verified"`
 	Usage    contracts.Usage   `json:"usage"`
 
@@ -65,6 +66,7 @@ func newListEntry(run *logs.Run, standing leader.Standing) listEntry {
 		Task:     textutil.Truncate(textutil.FirstLine(run.Spec.Task), maxTask),
 		Started:  run.Began,
 		Branch:   result.Branch,
+		Change:   run.Change(),
 		Verified: result.Verified,
 		Usage:    result.Usage,
 

@@ -95,6 +95,7 @@ type runInput struct {
 	Budget   float64 `json:"budget,omitempty" jsonschema:"in US dollars"`
 	ReadOnly bool    `json:"read_only,omitempty" jsonschema:"for a question"`
 	Continue string  `json:"continue,omitempty" jsonschema:"an earlier run to follow up"`
+	Name     string  `json:"name,omitempty" jsonschema:"a short name with which the run's id begins"`
 }
 
 // request validates the input as the run command validates its flags and its task.
@@ -114,7 +115,14 @@ func (in runInput) request(configFile string) (leader.Request, error) {
 	if task == "" {
 		return leader.Request{}, errors.New("the task is empty")
 	}
-	return leader.Request{Task: task, Flow: in.Flow, Continue: in.Continue, ReadOnly: in.ReadOnly, Flags: flags}, nil
+	return leader.Request{
+		Task:     task,
+		Flow:     in.Flow,
+		Name:     in.Name,
+		Continue: in.Continue,
+		ReadOnly: in.ReadOnly,
+		Flags:    flags,
+	}, nil
 }
 
 func (a *app) mcpRun(_ context.Context, in runInput) ([]string, error) {

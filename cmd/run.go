@@ -56,6 +56,7 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringVarP(&f.request.Flow, "flow", "f", "", "run the flow `NAME` (default leader-worker)")
 	flags.StringVar(&f.taskFile, "task-file", "", "read the task from `FILE`; - is stdin")
+	flags.StringVar(&f.request.Name, "name", "", "begin the run's id with `NAME`, and not with the task's first words")
 	flags.StringVarP(&f.agent, "agent", "a", "",
 		"use `[NAME=]CLI[:MODEL]` in place of the config's defaults, or for the named agent")
 	f.limits.register(cmd)
@@ -85,6 +86,9 @@ func (a *app) parseRunRequest(cmd *cobra.Command, args []string, flags *runFlags
 	request.Flags, err = flags.limits.parse(cmd, a.configFile)
 	if err != nil {
 		return request, err
+	}
+	if cmd.Flags().Changed("name") && request.Name == "" {
+		return request, errors.New("--name is empty: give a name, or leave the flag out")
 	}
 	request.Flags.Agent = flags.agent
 	request.Task, err = a.readTask(args, flags.taskFile)

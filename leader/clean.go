@@ -17,7 +17,7 @@ import (
 type CleanRequest struct {
 	// EndedBefore, unless it is zero, selects the runs that were done or failed by then.
 	EndedBefore time.Time
-	// Names are ids, or prefixes of them. Those runs are removed even if they could be resumed.
+	// Names are ids, or the starts or ends of them. Those runs are removed even if they could be resumed.
 	Names []string
 }
 
@@ -45,6 +45,10 @@ func (p *Project) Clean(request CleanRequest) (Cleaned, error) {
 		dir, err := logs.FindAmong(dirs, name)
 		if err != nil {
 			return Cleaned{}, err
+		}
+		if !dir.IsClearlyNamed(name) {
+			return Cleaned{}, fmt.Errorf("%q is only the middle of an id. To remove %s, give the start or the end",
+				name, dir.Run())
 		}
 		named[dir] = true
 	}

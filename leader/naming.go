@@ -3,6 +3,7 @@ package leader
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -13,21 +14,30 @@ import (
 	"convene/logs"
 )
 
-// A run's id is the first words of its task and a random suffix, such as add-per-key-rate-3f9a.
+// A run's id is its name, or the first words of its task, and a random suffix, such as add-per-key-rate-3f9a.
 const (
 	idWords      = 4
 	maxIDStem    = 32
+	maxName      = 64
 	maxIDSubject = 1000 // how much of the task is searched for words
 )
 
-var asciiWord = regexp.MustCompile(`[a-z0-9]+`)
+var (
+	asciiWord = regexp.MustCompile(`[a-z0-9]+`)
+	// validName is safe in a path, a ref and a shell command.
+	validName = regexp.MustCompile(`^[A-Za-z0-9](\.?[\w-])*$`)
+)
 
 // nameRun sets the id and the result branch of a new run.
 func (s *settings) nameRun(request Request) error {
 	repo := s.worker.Repo
 	spec := &s.worker.Spec
+	if err := s.validateName(request.Name); err != nil {
+		return fmt.Errorf("--name: %w", err)
+	}
 	subject := cmp.Or(request.Task, spec.FlowName+" "+request.Against)
-	spec.Run = unusedRunID(repo.RecordsPath(), s.masker.Mask(textutil.Truncate(subject, maxIDSubject)))
+	stem := cmp.Or(request.Name, idStem(s.masker.Mask(textutil.Truncate(subject, maxIDSubject))))
+	spec.Run = unusedRunID(repo.RecordsPath(), stem)
 	switch {
 	case request.Branch != "":
 		if err := repo.ValidateNewBranch(request.Branch); err != nil {
@@ -40,19 +50,37 @@ func (s *settings) nameRun(request Request) error {
 	return nil
 }
 
-func unusedRunID(records, subject string) contracts.RunID {
+// validateName accepts "", which stands for no name.
+func (s *settings) validateName(name string) error {
+	switch {
+	case name == "":
+		return nil
+	case s.masker.Mask(name) != name:
+		return errors.New("it holds a secret, which would be in the name of a branch: choose another")
+	case name == logs.LastRun:
+		return fmt.Errorf("%q always means the latest run: choose another", name)
+	case len(name) > maxName:
+		return fmt.Errorf("it is longer than the limit of %d characters: shorten it", maxName)
+	case !validName.MatchString(name):
+		return fmt.Errorf("%q cannot begin an id. Start with a letter or a digit, and use only A-Z, a-z, 0-9, "+
+			"- and _, with single dots between them, as in %s", name, idStem(name))
+	}
+	return nil
+}
+
+// idStem returns the first words of subject, as they go into an id.
+func idStem(subject string) string {
+	stem := strings.Join(asciiWord.FindAllString(strings.ToLower(subject), idWords), "-")
+	return cmp.Or(strings.Trim(stem[:min(len(stem), maxIDStem)], "-"), "run")
+}
+
+func unusedRunID(records, stem string) contracts.RunID {
 	for {
-		id := newRunID(subject)
+		var suffix [2]byte
+		_, _ = rand.Read(suffix[:]) // it never fails
+		id := contracts.RunID(fmt.Sprintf("%s-%x", stem, suffix))
 		if _, err := os.Lstat(string(logs.RunDir(records, id))); err != nil {
 			return id
 		}
 	}
-}
-
-func newRunID(subject string) contracts.RunID {
-	stem := strings.Join(asciiWord.FindAllString(strings.ToLower(subject), idWords), "-")
-	stem = strings.Trim(stem[:min(len(stem), maxIDStem)], "-")
-	var suffix [2]byte
-	_, _ = rand.Read(suffix[:]) // it never fails
-	return contracts.RunID(fmt.Sprintf("%s-%x", cmp.Or(stem, "run"), suffix))
 }

@@ -35,7 +35,7 @@ func FindProject(dir string, options Options) (*Project, error) {
 	return &Project{checkout: checkout, options: options}, nil
 }
 
-// FindRun returns the folder of the run that has this id or unique prefix. "" and "last" mean the latest run.
+// FindRun returns the folder of the run that has this id, or this unique part of it. "" and "last" mean the latest run.
 func (p *Project) FindRun(name string) (logs.Dir, error) {
 	return logs.Find(p.checkout.RecordsPath(), name)
 }

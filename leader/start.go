@@ -16,7 +16,7 @@ const DefaultFlow = "leader-worker"
 
 // Request is what the user asks of a new run. Most fields are the flags of `convene run` with the same names.
 type Request struct {
-	Task, Flow                   string
+	Task, Flow, Name             string
 	Base, Against, Branch        string
 	Continue                     string // the parent run
 	Apply, ReadOnly, Plan, Cache bool

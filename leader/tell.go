@@ -19,7 +19,7 @@ func (p *Project) Tell(ctx context.Context, run *logs.Run, request TellRequest) 
 	if err := requireAmendable(run); err != nil {
 		return nil, err
 	}
-	if step := request.Step; step != "" && !mayHaveStep(run, step) {
+	if step := request.Step; step != "" && !MayHaveStep(run, step) {
 		return nil, run.NoSuchStep(step)
 	}
 	amendment, err := p.newAmendment(run, request)
@@ -63,8 +63,8 @@ func requireAmendable(run *logs.Run) error {
 		`or do a step again with convene redo %[1]s STEP --tell "TEXT"`, run.Spec.Run)
 }
 
-// mayHaveStep reports whether a run has begun a step, or its flow has a step of that name still to come.
-func mayHaveStep(run *logs.Run, step contracts.StepID) bool {
+// MayHaveStep reports whether a run has begun a step, or its flow has a step of that name still to come.
+func MayHaveStep(run *logs.Run, step contracts.StepID) bool {
 	found := run.Step(step) != nil
 	run.Spec.Flow.Walk(func(planned contracts.Step) {
 		found = found || patterns.StepName(planned.Label()) == path.Base(string(step))

@@ -5,7 +5,6 @@ package logs
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"convene/contracts"
-	"convene/contracts/textutil"
 )
 
 // Dir is one run's folder.
@@ -81,41 +79,4 @@ func (d Dir) startTime() (started time.Time, exists bool) {
 		return info.ModTime(), true
 	}
 	return time.Time{}, true
-}
-
-// Find returns the run that has this id or unique prefix. "" and "last" are the latest.
-func Find(records, prefix string) (Dir, error) {
-	dirs, err := Runs(records)
-	if err != nil {
-		return "", err
-	}
-	return FindAmong(dirs, prefix)
-}
-
-// FindAmong is Find, in what Runs has returned.
-func FindAmong(dirs []Dir, prefix string) (Dir, error) {
-	switch {
-	case len(dirs) == 0:
-		return "", errors.New(`this project has no runs yet: start one with convene run "TASK"`)
-	case prefix == "" || prefix == "last":
-		return dirs[0], nil
-	}
-	var found Dir
-	var matches []contracts.RunID
-	for _, dir := range dirs {
-		if string(dir.Run()) == prefix {
-			return dir, nil
-		}
-		if strings.HasPrefix(string(dir.Run()), prefix) {
-			found = dir
-			matches = append(matches, dir.Run())
-		}
-	}
-	switch len(matches) {
-	case 0:
-		return "", fmt.Errorf("no run begins with %q: convene list shows them", prefix)
-	case 1:
-		return found, nil
-	}
-	return "", fmt.Errorf("several runs begin with %q: %s", prefix, textutil.List(matches))
 }

@@ -131,6 +131,14 @@ func (r *Run) RequireResult() error {
 	return fmt.Errorf("%s has no result yet: it is %s. convene status shows how to go on", r.Spec.Run, r.Outcome())
 }
 
+// Change returns the size of the run's result, which is zero while it has none.
+func (r *Run) Change() contracts.Change {
+	if r.End == nil {
+		return contracts.Change{}
+	}
+	return r.End.Change
+}
+
 // LastPush returns the latest delivery to the forge, or nil.
 func (r *Run) LastPush() *contracts.Delivery {
 	for _, delivery := range slices.Backward(r.Deliveries) {

@@ -2,7 +2,6 @@ package patterns
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -77,11 +76,12 @@ func (s scope) child(name string) scope {
 // childrenOtherThan returns the ids of the other steps that have begun inside s.
 func (s scope) childrenOtherThan(kept contracts.StepID) []contracts.StepID {
 	var ids []contracts.StepID
-	for _, name := range slices.Sorted(maps.Keys(s.childNames)) {
+	for name := range s.childNames {
 		if id := childID(s.id, name); id != kept {
 			ids = append(ids, id)
 		}
 	}
+	slices.Sort(ids)
 	return ids
 }
 

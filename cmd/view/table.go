@@ -8,16 +8,25 @@ import (
 
 // Table prints rows in aligned columns. The first row is the heading.
 func (s *Screen) Table(rows [][]string) {
+	lines := tableLines(rows)
+	s.writeLine(s.faint.Render(lines[0]))
+	for _, line := range lines[1:] {
+		s.writeLine(line)
+	}
+}
+
+func tableLines(rows [][]string) []string {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for column, text := range row {
 			widths[column] = max(widths[column], ansi.StringWidth(oneLine(text)))
 		}
 	}
-	s.writeLine(s.faint.Render(tableRow(rows[0], widths)))
-	for _, row := range rows[1:] {
-		s.writeLine(tableRow(row, widths))
+	var lines []string
+	for _, row := range rows {
+		lines = append(lines, tableRow(row, widths))
 	}
+	return lines
 }
 
 func tableRow(row []string, widths []int) string {
