@@ -13,7 +13,7 @@ import (
 
 func (a *app) compareCommand() *cobra.Command {
 	var request leader.Request
-	var flows, agents []string
+	var flows, agents, attach []string
 	var limits limitFlags
 	var taskFile string
 	cmd := &cobra.Command{
@@ -33,6 +33,10 @@ Each is an ordinary run, with its own branch and its own limits. It exits 0 if a
 			if err != nil {
 				return err
 			}
+			request.Attachments, err = leader.ReadAttachments(attach)
+			if err != nil {
+				return err
+			}
 			return a.compare(request, orDefault(flows), orDefault(agents))
 		},
 	}
@@ -41,6 +45,7 @@ Each is an ordinary run, with its own branch and its own limits. It exits 0 if a
 	flags.StringArrayVarP(&agents, "agent", "a", nil,
 		"a `[NAME=]CLI[:MODEL]` to compare, for all agents or the named one (repeats)")
 	flags.StringVar(&taskFile, "task-file", "", "read the task from `FILE`; - is stdin")
+	registerAttachFlag(cmd, &attach)
 	flags.StringVar(&request.Base, "base", "", "start from the commit `REF`, and not from your files")
 	limits.register(cmd)
 	return a.withJSON(cmd)

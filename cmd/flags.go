@@ -71,6 +71,10 @@ func (f *limitFlags) validate(cmd *cobra.Command) error {
 	return nil
 }
 
+func registerAttachFlag(cmd *cobra.Command, paths *[]string) {
+	cmd.Flags().StringArrayVar(paths, "attach", nil, "hand `FILE` to every agent, without committing it (repeats)")
+}
+
 func isValidJobCount(jobs int) bool { return 1 <= jobs && jobs <= contracts.MaxJobs }
 
 func parseBudget(text string) (float64, error) {

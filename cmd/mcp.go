@@ -90,12 +90,13 @@ func addCommandTool[Input any](server *mcp.Server, name string, use toolFunc[Inp
 
 //nolint:lll // a tag cannot be wrapped
 type runInput struct {
-	Task     string  `json:"task" jsonschema:"all that the team needs to know: it sees nothing of your conversation"`
-	Flow     string  `json:"flow,omitempty" jsonschema:"single, leader-worker (the default), chain, parallel-decision, builder-reviewer, team, or one of the project's"`
-	Budget   float64 `json:"budget,omitempty" jsonschema:"in US dollars"`
-	ReadOnly bool    `json:"read_only,omitempty" jsonschema:"for a question"`
-	Continue string  `json:"continue,omitempty" jsonschema:"an earlier run to follow up"`
-	Name     string  `json:"name,omitempty" jsonschema:"a short name with which the run's id begins"`
+	Task     string   `json:"task" jsonschema:"all that the team needs to know: it sees nothing of your conversation"`
+	Flow     string   `json:"flow,omitempty" jsonschema:"single, leader-worker (the default), chain, parallel-decision, builder-reviewer, team, or one of the project's"`
+	Budget   float64  `json:"budget,omitempty" jsonschema:"in US dollars"`
+	ReadOnly bool     `json:"read_only,omitempty" jsonschema:"for a question"`
+	Continue string   `json:"continue,omitempty" jsonschema:"an earlier run to follow up"`
+	Name     string   `json:"name,omitempty" jsonschema:"a short name with which the run's id begins"`
+	Attach   []string `json:"attach,omitempty" jsonschema:"paths of files for every agent to read, such as a screenshot; they are not committed"`
 }
 
 // request validates the input as the run command validates its flags and its task.
@@ -115,13 +116,18 @@ func (in runInput) request(configFile string) (leader.Request, error) {
 	if task == "" {
 		return leader.Request{}, errors.New("the task is empty")
 	}
+	attachments, err := leader.ReadAttachments(in.Attach)
+	if err != nil {
+		return leader.Request{}, err
+	}
 	return leader.Request{
-		Task:     task,
-		Flow:     in.Flow,
-		Name:     in.Name,
-		Continue: in.Continue,
-		ReadOnly: in.ReadOnly,
-		Flags:    flags,
+		Attachments: attachments,
+		Task:        task,
+		Flow:        in.Flow,
+		Name:        in.Name,
+		Continue:    in.Continue,
+		ReadOnly:    in.ReadOnly,
+		Flags:       flags,
 	}, nil
 }
 

@@ -20,7 +20,7 @@ type runFlags struct {
 	request         leader.Request
 	limits          limitFlags
 	agent, taskFile string
-	from            []string
+	from, attach    []string
 	cluster         contracts.Cluster
 	dryRun, detach  bool
 }
@@ -56,6 +56,7 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringVarP(&f.request.Flow, "flow", "f", "", "run the flow `NAME` (default leader-worker)")
 	flags.StringVar(&f.taskFile, "task-file", "", "read the task from `FILE`; - is stdin")
+	registerAttachFlag(cmd, &f.attach)
 	flags.StringVar(&f.request.Name, "name", "", "begin the run's id with `NAME`, and not with the task's first words")
 	flags.StringVarP(&f.agent, "agent", "a", "",
 		"use `[NAME=]CLI[:MODEL]` in place of the config's defaults, or for the named agent")
@@ -105,6 +106,10 @@ func (a *app) parseRunRequest(cmd *cobra.Command, args []string, flags *runFlags
 		request.Cluster = &contracts.Cluster{Address: flags.cluster.Address, Remote: remote}
 	case flags.cluster.Remote != "":
 		return request, errors.New("--remote is for a run on a cluster: add --temporal ADDRESS")
+	}
+	request.Attachments, err = leader.ReadAttachments(flags.attach)
+	if err != nil {
+		return request, err
 	}
 	request.From, err = parseOrigins(flags.from)
 	return request, err

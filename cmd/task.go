@@ -43,7 +43,7 @@ func readTaskText(source io.Reader) (string, error) {
 	task, err := config.ReadText(source, contracts.MaxTask)
 	if errors.Is(err, config.ErrTooLarge) {
 		return "", fmt.Errorf("the task is larger than the limit of %d KiB: "+
-			"put the material in a file of the project, and name that file in the task", contracts.MaxTask>>10)
+			"put the material in a file, and hand that over with --attach", contracts.MaxTask>>10)
 	}
 	if err != nil {
 		return "", fmt.Errorf("read the task: %w", err)

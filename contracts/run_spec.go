@@ -15,6 +15,9 @@ type RunSpec struct {
 	Agents   AgentSpecs `json:"roster"`
 	Folder   string     `json:"folder,omitempty" mask:"no"` // where agents start, relative to the project
 
+	// Attachments include those of the parent run. Their content is among the run's records.
+	Attachments []Attachment `json:"attachments,omitempty"`
+
 	// Base is the user's files as the run found them.
 	Base Commit `json:"base"`
 	// StartRef is the branch that the run started from, such as refs/heads/main. It is empty if there was none.

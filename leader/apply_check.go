@@ -99,7 +99,8 @@ func (c *outcomeChecker) settingsOn(own workspace.Base) (*settings, error) {
 	spec.Parent = nil
 	spec.Against = ""
 	spec.Cluster = nil
-	s := newSettings(c.repo, cfg.Config, spec, cfg.flags)
+	spec.Attachments = nil
+	s := newSettings(c.repo, cfg.Config, spec, cfg.flags, nil)
 	if err := s.validateFence(); err != nil {
 		return nil, &checkConfigError{err}
 	}

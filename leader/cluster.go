@@ -145,6 +145,10 @@ func (s *settings) validateForCluster() error {
 		return errors.New("--temporal would push your uncommitted files to the remote: " +
 			"commit them, or leave them out with --base HEAD")
 	}
+	if len(spec.Attachments) > 0 {
+		return errors.New("--temporal would push the attached files to the remote, the only way to other machines: " +
+			"commit them and start a run without --attach, or run without --temporal")
+	}
 	if commands := logs.MaskedCommands(s.remoteConfig(spec)); len(commands) > 0 {
 		return fmt.Errorf("--temporal sends no secret to other machines, and `%s` holds one: "+
 			"write it as a $VARIABLE, and list that in workspace.env", commands[0])

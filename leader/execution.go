@@ -37,6 +37,7 @@ func (e *Execution) State() *logs.Run { return e.recorder.run }
 // Cancelling ctx cancels the run. attended means that a person is there to answer, so a question does not pause it.
 func (e *Execution) Run(ctx context.Context, attended bool) {
 	defer e.Close()
+	e.recorder.attachments = e.settings.worker.Attachments
 	if e.cluster == nil {
 		e.finish(e.runLocally(ctx, attended))
 		return

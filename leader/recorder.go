@@ -19,6 +19,8 @@ type recorder struct {
 	project *Project
 	journal *logs.Journal
 	run     *logs.Run
+	// attachments are put back with the journal, if that is deleted.
+	attachments contracts.AttachmentContents
 
 	mu       sync.Mutex // guards warnings, which come from every attempt's goroutine
 	warnings []error    // not yet reported
@@ -78,6 +80,7 @@ func (r *recorder) restoreJournal() error {
 	if err := r.project.checkout.CreateRecordsDir(); err != nil {
 		return err
 	}
+	r.warnUnwritten(r.run.Dir.SaveAttachments(r.attachments))
 	return r.journal.Restore(r.run.Dir)
 }
 

@@ -124,6 +124,10 @@ func (p *Project) loadSettings(run *logs.Run, stored contracts.RunSpec, given co
 	if err != nil {
 		return nil, err
 	}
+	attachments, err := run.Dir.ReadAttachments(spec.Attachments)
+	if err != nil {
+		return nil, err
+	}
 	checkout := p.checkout
 	checkout.Folder = spec.Folder
 	repo, err := openRepo(checkout)
@@ -135,7 +139,7 @@ func (p *Project) loadSettings(run *logs.Run, stored contracts.RunSpec, given co
 		err := fmt.Errorf("this repository no longer has the run's base, %s", spec.Base.Short())
 		return nil, contracts.AsMachineError(err)
 	}
-	return newSettings(repo, cfg.Config, spec, cfg.flags), nil
+	return newSettings(repo, cfg.Config, spec, cfg.flags, attachments), nil
 }
 
 // recordResume journals the start of the execution, and the answers that release waiting steps.

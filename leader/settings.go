@@ -66,7 +66,10 @@ func userConfigFile() string {
 	return filepath.Join(dir, "convene", "convene.yaml")
 }
 
-func newSettings(repo *workspace.Repo, cfg *config.Config, spec contracts.RunSpec, flags contracts.Flags) *settings {
+func newSettings(
+	repo *workspace.Repo, cfg *config.Config, spec contracts.RunSpec, flags contracts.Flags,
+	attachments contracts.AttachmentContents,
+) *settings {
 	if flags.Timeout != 0 {
 		for name, agent := range cfg.Agents {
 			agent.Timeout = 0 // the flag overrides each agent's own timeout too
@@ -83,6 +86,8 @@ func newSettings(repo *workspace.Repo, cfg *config.Config, spec contracts.RunSpe
 		Protect:   cfg.Protect,
 		Commit:    cfg.Commit,
 		ConfigDir: cfg.Dir,
+
+		Attachments: attachments,
 	}}
 	s.setupCommands = sync.OnceValue(func() []contracts.Command {
 		return s.worker.SetupCommands(detect.InCommit(repo, spec.Base))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 
 	"convene/contracts"
 	"convene/leader/config"
@@ -20,6 +21,7 @@ type Request struct {
 	Base, Against, Branch        string
 	Continue                     string // the parent run
 	Apply, ReadOnly, Plan, Cache bool
+	Attachments                  Attachments
 	// From is where the task came from, for the bindings.
 	From    map[string]string
 	Cluster *contracts.Cluster
@@ -75,7 +77,16 @@ func (p *Project) Prepare(request Request) (*PreparedRun, error) {
 		repo.Close()
 		return nil, err
 	}
-	s := newSettings(repo, cfg, spec, request.Flags)
+	attachments := request.Attachments
+	if spec.Parent != nil {
+		attachments, err = attachments.after(logs.RunDir(repo.RecordsPath(), spec.Parent.Run))
+		if err != nil {
+			repo.Close()
+			return nil, err
+		}
+	}
+	spec.Attachments = attachments.files
+	s := newSettings(repo, cfg, spec, request.Flags, attachments.contents)
 	if err := s.nameRun(request); err != nil {
 		repo.Close()
 		return nil, err
@@ -172,7 +183,11 @@ func (e *Execution) start() error {
 	if err := repo.SetRef(workspace.RunRef(spec.Run, "base"), spec.Base); err != nil {
 		return contracts.AsMachineError(err)
 	}
-	recorder, err := e.project.createRecorder(logs.RunDir(repo.RecordsPath(), spec.Run), spec, e.settings.masker)
+	dir := logs.RunDir(repo.RecordsPath(), spec.Run)
+	if err := dir.SaveAttachments(e.settings.worker.Attachments); err != nil { // before the journal names them
+		return recordsError(errors.Join(err, os.RemoveAll(string(dir))))
+	}
+	recorder, err := e.project.createRecorder(dir, spec, e.settings.masker)
 	if err != nil {
 		return recordsError(err)
 	}

@@ -204,6 +204,9 @@ func (a *attempt) prepareWorkspace(ctx context.Context, files contracts.Commit) 
 	if err := os.MkdirAll(a.startDir(), 0o755); err != nil {
 		return nil, err
 	}
+	if err := a.supplyAttachments(); err != nil {
+		return nil, err
+	}
 	if err := a.supplyGuidance(); err != nil {
 		return nil, err
 	}

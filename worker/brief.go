@@ -29,6 +29,7 @@ func (a *attempt) renderBrief(conversation contracts.Conversation) (string, erro
 		Folder:       a.Spec.Folder,
 		Guides:       a.guideForBrief(),
 		Substitutes:  a.guidance.substitutes,
+		Attachments:  a.attachmentPaths(),
 		Checks:       a.Checks,
 		HasHooks:     len(a.Hooks.Names) > 0,
 		Protect:      a.Protect,

@@ -27,6 +27,8 @@ type Config struct {
 	Hooks contracts.Hooks
 	// Copies are the user's files that match Settings.Copy.
 	Copies []string
+	// Attachments has the content of those in Spec.
+	Attachments contracts.AttachmentContents
 	// ConfigDir is where the config's own commands run, relative to the project.
 	ConfigDir string
 	// Checks are the project's checks. If there are none and Detect is set, they are looked for on each commit.
@@ -62,6 +64,9 @@ func (c Config) Secrets() []string {
 	leftOut := append(c.Spec.LeftOutFor(contracts.HoldsSecret), c.Spec.LeftOutFor(contracts.EditAddsSecret)...)
 	for _, file := range leftOut {
 		values = append(values, secrets.InProjectFile(c.Repo.Root, file, nil)...)
+	}
+	for _, attachment := range c.Spec.Attachments {
+		values = append(values, secrets.InContent(attachment.Name, c.Attachments[attachment.Hash])...)
 	}
 	for _, env := range environments {
 		for name, value := range env {

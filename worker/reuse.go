@@ -32,6 +32,9 @@ func (c Config) Fingerprint(call contracts.Call) contracts.Fingerprint {
 	if slices.Contains(c.Hooks.Names, contracts.CommitMsg) { // a message that no hook has seen will not do
 		hash.Write(fmt.Append(nil, contracts.CommitMsg, c.Commit.Signoff))
 	}
+	for _, attachment := range c.Spec.Attachments {
+		hash.Write(contracts.JSON(attachment))
+	}
 	return contracts.Fingerprint{
 		Hash:    contracts.Hash(hex.EncodeToString(hash.Sum(nil)[:fingerprintSize])),
 		Commits: append([]contracts.Commit{call.Input}, diffCommits...),

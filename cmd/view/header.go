@@ -20,7 +20,18 @@ func (s *Screen) Header(run *logs.Run) {
 			" by its agents and checks, which start from the earlier result: your changes to " +
 			oneLine(textutil.List(parent.ChangedSince)))
 	}
+	s.printAttachments(run.Spec.Attachments)
 	s.printLeftOut(run.Spec)
+}
+
+func (s *Screen) printAttachments(attachments []contracts.Attachment) {
+	var names []string
+	for _, attachment := range attachments {
+		names = append(names, attachment.Name)
+	}
+	if len(names) > 0 {
+		s.writeLine(s.faint.Render(oneLine("Attached: " + textutil.List(names))))
+	}
 }
 
 func (s *Screen) title(run *logs.Run) string {

@@ -23,6 +23,7 @@ type Context struct {
 	Folder      string
 	Guides      []string // the project's instruction files, where the CLI does not load them itself
 	Substitutes []Substitute
+	Attachments []string // the paths of the user's
 	Checks      []contracts.Command
 	Protect     contracts.Globs
 	BaseFailure *contracts.CheckRun

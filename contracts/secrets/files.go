@@ -46,6 +46,17 @@ func inFile(path string) ([]string, error) {
 	return inSettingsFile(path, content), err
 }
 
+// InContent returns the secrets in a small file of any kind that has been read already.
+func InContent(name string, content []byte) []string {
+	switch {
+	case len(content) > maxSettingsFile:
+		return nil
+	case isSecretFileName(name) || isSettingsFileName(name):
+		return inSettingsFile(name, string(content))
+	}
+	return inProjectText(name, string(content), nil)
+}
+
 // IsSecretFile reports whether a file under root exists to hold secrets, going by its name or by how it begins.
 func IsSecretFile(root, file string) bool {
 	const firstLine = 50
