@@ -117,7 +117,7 @@ func (a *app) runVariants(variants []variant) ([]view.ComparedRun, error) {
 			return nil, err
 		}
 		run := a.runInForeground(execution)
-		a.publish(run)
+		a.publish(execution)
 		a.stderr.Print("")
 		results = append(results, view.ComparedRun{
 			Label:      variant.label,

@@ -13,11 +13,20 @@ import (
 
 // execute finishes the commands that begin an execution: run, resume and answer.
 func (a *app) execute(project *leader.Project, execution *leader.Execution, detach bool) error {
-	if detach {
+	switch {
+	case detach:
 		return a.detach(execution)
+	case a.insideNotify: // that command's time limit must end only the waiting
+		run, err := execution.Detach()
+		if err != nil {
+			return err
+		}
+		return a.wait(project, run.Dir)
 	}
+	defer a.publish(execution)
+	unmark := execution.State().Dir.MarkBusy()
+	defer unmark()
 	run := a.runInForeground(execution)
-	defer a.publish(run)
 	var whole leader.ApplyRequest
 	var applyErr error
 	if leader.WantsApply(run) {

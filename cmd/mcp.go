@@ -21,7 +21,7 @@ func (a *app) mcpCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp",
 		Short: "Be an MCP server, so that another agent or an editor can start runs",
-		Long: `Serve MCP on stdio, with the tools run, status, result, answer, cancel, apply, rebase, land and pr.
+		Long: `Serve MCP on stdio, with the tools run, status, wait, result, answer, cancel, apply, rebase, land and pr.
 Runs go on in the background, and outlive the server.`,
 		Example: "  claude mcp add convene -- convene mcp",
 		Args:    cobra.NoArgs,
@@ -38,6 +38,7 @@ func (a *app) newMCPServer() *mcp.Server {
 		"Start a team of coding agents on a task, in the background. It costs money and takes minutes. "+
 			"The user's files are not touched: the result is a checked git branch.")
 	addTool(server, "status", a.mcpStatus, "Tell how a run stands: running, done, failed, or paused with a question.")
+	addTool(server, "wait", a.mcpWait, "Wait until a run stops, and give its result. Giving up does not stop the run.")
 	addTool(server, "result", a.mcpResult, "Give a finished run's outcome, branch, checks and findings, and its diff.")
 	addCommandTool(server, "answer", a.mcpAnswer,
 		"Answer a run that is waiting, which then goes on in the background.")
@@ -187,6 +188,18 @@ func (a *app) mcpStatus(ctx context.Context, in statusInput) ([]string, error) {
 		texts = append(texts, fmt.Sprintf("The step %s asks: %s", question.Step, question.Question.Text))
 	}
 	return texts, nil
+}
+
+func (a *app) mcpWait(ctx context.Context, in runRef) ([]string, error) {
+	project, run, err := a.readRun(in.Run)
+	if err != nil {
+		return nil, err
+	}
+	run, err = project.Wait(ctx, run.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return resultTexts(run), nil
 }
 
 func (a *app) mcpResult(_ context.Context, in runRef) ([]string, error) {

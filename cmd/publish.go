@@ -5,13 +5,14 @@ import (
 	"errors"
 	"os"
 
-	"convene/logs"
+	"convene/leader"
 	"convene/logs/report"
 )
 
-// publish reports a run that has stopped to GitHub Actions and to a trace collector, where either is present.
-// A failure does not change the exit code.
-func (a *app) publish(run *logs.Run) {
+// publish reports a run that has stopped to GitHub Actions, to a trace collector and to the `notify` command, where
+// there is one. A failure does not change the exit code.
+func (a *app) publish(execution *leader.Execution) {
+	run := execution.State()
 	var errs []error
 	if os.Getenv("GITHUB_ACTIONS") == "true" {
 		errs = append(errs, report.Annotate(a.messages(), run))
@@ -21,4 +22,8 @@ func (a *app) publish(run *logs.Run) {
 	if err := errors.Join(errs...); err != nil {
 		a.stderr.Error(err)
 	}
+
+	ctx, stop := catchFirstSignal()
+	defer stop()
+	execution.Notify(ctx)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"convene/cmd/view"
+	"convene/leader"
 	"convene/worker/agents"
 	"convene/worker/process"
 )
@@ -28,12 +29,16 @@ type app struct {
 	dir        string // -C
 	configFile string // --config
 	json       bool   // --json
+
+	// insideNotify says that a run's `notify` command has started this process.
+	insideNotify bool
 }
 
 // Main runs the command line, and returns the exit code.
 func Main() int {
 	agents.RunBridgeAndExitIfRequested()
 	a := &app{stdin: os.Stdin, stdout: view.NewScreen(os.Stdout), stderr: view.NewScreen(os.Stderr)}
+	a.insideNotify = leader.LeaveNotify()
 	root := a.rootCommand()
 	called, err := root.ExecuteC()
 	if err == nil {
@@ -80,7 +85,7 @@ func (a *app) rootCommand() *cobra.Command {
 	addGroup(root, "Control a run:",
 		a.tellCommand(), a.resumeCommand(), a.answerCommand(), a.cancelCommand())
 	addGroup(root, "Look at runs:",
-		a.listCommand(), a.statusCommand(), a.logsCommand(), a.reportCommand(), a.statsCommand())
+		a.listCommand(), a.statusCommand(), a.waitCommand(), a.logsCommand(), a.reportCommand(), a.statsCommand())
 	addGroup(root, "Look after the project:",
 		a.initCommand(), a.doctorCommand(), a.demoCommand(), a.cleanCommand())
 	addGroup(root, "Work with other agents and machines:",

@@ -21,6 +21,8 @@ const (
 // Detach closes the execution, and hands its run to a `convene resume` that outlives this process.
 // It returns the run's state once that process has taken over.
 func (e *Execution) Detach() (*logs.Run, error) {
+	unmark := e.State().Dir.MarkBusy()
+	defer unmark()
 	e.Close()
 	return e.project.resumeInBackground(e.State())
 }

@@ -14,12 +14,13 @@ import (
 )
 
 // Execution is one process's time with a run: the start, or a resume. It holds the run's lock and some git processes,
-// so its owner must call exactly one of Run, Detach and Close.
+// so its owner must call exactly one of Run, Detach and Close. Notify follows Run.
 type Execution struct {
 	project  *Project
 	settings *settings
 	recorder *recorder
-	cluster  Cluster // nil for a run on this machine
+	cluster  Cluster   // nil for a run on this machine
+	notifier *notifier // nil if nobody is to be notified
 	resumed  bool
 	// attached means that the cluster was already executing the run, and this process has only joined it.
 	attached bool
@@ -38,6 +39,7 @@ func (e *Execution) State() *logs.Run { return e.recorder.run }
 func (e *Execution) Run(ctx context.Context, attended bool) {
 	defer e.Close()
 	e.recorder.attachments = e.settings.worker.Attachments
+	e.startNotifier(attended)
 	if e.cluster == nil {
 		e.finish(e.runLocally(ctx, attended))
 		return

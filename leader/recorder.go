@@ -21,6 +21,8 @@ type recorder struct {
 	run     *logs.Run
 	// attachments are put back with the journal, if that is deleted.
 	attachments contracts.AttachmentContents
+	// observe, if set, is called with each event once the run has applied it.
+	observe func(*logs.Run, contracts.Event)
 
 	mu       sync.Mutex // guards warnings, which come from every attempt's goroutine
 	warnings []error    // not yet reported
@@ -72,6 +74,9 @@ func (r *recorder) append(event contracts.Event) error {
 	}
 	r.run.Apply(masked)
 	r.warnUnwritten(r.run.UpdateFiles(masked))
+	if r.observe != nil {
+		r.observe(r.run, masked)
+	}
 	return nil
 }
 

@@ -115,14 +115,7 @@ func lock(file *os.File) error {
 }
 
 // Live reports whether a process owns the run.
-func (d Dir) Live() bool {
-	file, err := os.Open(d.Journal())
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	return errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
-}
+func (d Dir) Live() bool { return isLocked(d.Journal(), unix.LOCK_SH) }
 
 // Deleted reports whether the file has been removed under its writer, as by git clean -x.
 func (j *Journal) Deleted() bool {

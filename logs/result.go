@@ -126,7 +126,7 @@ func (r *Run) RequireResult() error {
 	case r.End != nil && r.End.Commit != "":
 		return nil
 	case r.Outcome() == contracts.Running:
-		return fmt.Errorf("%s has no result yet: it is running. Wait for it with convene status --watch", r.Spec.Run)
+		return fmt.Errorf("%s has no result yet: it is running. Wait for it with convene wait", r.Spec.Run)
 	}
 	return fmt.Errorf("%s has no result yet: it is %s. convene status shows how to go on", r.Spec.Run, r.Outcome())
 }

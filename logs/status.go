@@ -54,6 +54,22 @@ func (r *Run) Offset(at time.Time) time.Duration {
 	return offset
 }
 
+// WorksBesideQuestions reports whether an agent or a check is at work that keeps the run from pausing. An agent whose
+// tool has asked a question does not, nor do the checks on the base.
+func (r *Run) WorksBesideQuestions() bool {
+	return slices.ContainsFunc(r.Steps, func(s *Step) bool {
+		isInside := func(question contracts.Event) bool { return question.Step.Within(s.ID) }
+		return s.isAtWork() && s.ID != contracts.BaseStep && !slices.ContainsFunc(r.OpenQuestions, isInside)
+	})
+}
+
+func (s *Step) isAtWork() bool {
+	if launch := s.LastLaunch(); launch != nil && launch.Ended.IsZero() {
+		return !launch.Cached && launch.Agent != contracts.Human
+	}
+	return len(s.Checks) > 0 && s.Checks[len(s.Checks)-1].Ended.IsZero()
+}
+
 // BlamedStep returns the step whose log best shows why the run failed or paused, or nil.
 func (r *Run) BlamedStep() *Step {
 	if r.End == nil || r.End.Reason == "" {

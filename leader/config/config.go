@@ -30,6 +30,7 @@ type Config struct {
 	Workspace contracts.WorkspaceSettings
 	Limits    contracts.Limits
 	Commit    contracts.CommitSettings
+	Notify    string // a shell command, or ""
 	Tools     map[contracts.ToolName]contracts.Tool
 
 	bindings []binding

@@ -31,6 +31,8 @@ func topLevelKeys(c *Config) []key {
 			"How the result's commits are made."),
 		section("limits", limitKeys(&c.Limits),
 			"Bounds on a whole run."),
+		field("notify", &c.Notify, trimmedText,
+			"A shell command that runs when a run stops or asks, with the JSON result on stdin. \"\" means none."),
 		declaration("subagents", (*reader).declareSubagentDefaults, ref("agent"),
 			"What a spawned agent inherits, over the defaults."),
 		declaration("tools", (*reader).declareTools, toolsSchema,

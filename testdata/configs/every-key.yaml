@@ -30,6 +30,7 @@ protect: [migrations]
 workspace: {setup: [make deps], copy: [.env], writable: [/var/cache], env: [DATABASE_PASSWORD], fence: false}
 commit: {squash: true, signoff: true, hooks: true}
 limits: {jobs: 3, check_jobs: 2, timeout: 1h, idle: 90s, retries: 1, calls: 50, budget: 7.5, tokens: 2M, wait: 1h}
+notify: ./notify.sh
 subagents: {model: tiny}
 tools:
   deploy: {description: Deploys, command: [./deploy], schema: {type: object}, timeout: 1m, approval: true}

@@ -74,6 +74,19 @@ func StartGroup(cmd *exec.Cmd) (*Group, error) {
 	return g, nil
 }
 
+// RunGroup runs cmd as a Group with input on its stdin, and then kills the descendants that still carry its marker.
+// Unlike Run, it spares one that has dropped the marker in order to go on by itself.
+func RunGroup(ctx context.Context, cmd *exec.Cmd, input string) (Output, error) {
+	marker := NewMarker()
+	cmd.Env = append(cmd.Environ(), marker.entry())
+	group, err := StartGroup(cmd)
+	if err != nil {
+		return Output{}, err
+	}
+	output, err := group.Finish(ctx, input)
+	return output, errors.Join(err, KillMarked(marker))
+}
+
 // Request writes input to a program that keeps running, and returns its stdout up to and including
 // the first line that ends with suffix. If ctx is done first, it kills the group and returns the
 // context's cause. After any error, call Finish with the same context.

@@ -16,7 +16,10 @@ type Marker string
 // NewMarker returns a marker that no other command has.
 func NewMarker() Marker { return Marker(rand.Text()) }
 
-func (m Marker) entry() string { return "CONVENE_MARKER=" + string(m) }
+// MarkerVariable holds the marker in a command's environment.
+const MarkerVariable = "CONVENE_MARKER"
+
+func (m Marker) entry() string { return MarkerVariable + "=" + string(m) }
 
 // carriedBy reports whether another process was started with this marker.
 func (m Marker) carriedBy(pid int) bool {
