@@ -30,11 +30,7 @@ func (a *app) deliverCommand(cmd *cobra.Command, flags *deliverFlags, deliver de
 		if err != nil {
 			return err
 		}
-		project, err := a.findProject()
-		if err != nil {
-			return err
-		}
-		dir, err := project.FindRun(runName(args))
+		project, dir, err := a.findRun(runName(args))
 		if err != nil {
 			return err
 		}

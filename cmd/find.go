@@ -28,6 +28,15 @@ func runName(args []string) string {
 	return args[0]
 }
 
+func (a *app) findRun(name string) (*leader.Project, logs.Dir, error) {
+	project, err := a.findProject()
+	if err != nil {
+		return nil, "", err
+	}
+	dir, err := project.FindRun(name)
+	return project, dir, err
+}
+
 func (a *app) readRun(name string) (*leader.Project, *logs.Run, error) {
 	project, err := a.findProject()
 	if err != nil {

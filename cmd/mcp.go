@@ -169,11 +169,7 @@ type statusInput struct {
 }
 
 func (a *app) mcpStatus(ctx context.Context, in statusInput) ([]string, error) {
-	project, err := a.findProject()
-	if err != nil {
-		return nil, err
-	}
-	dir, err := project.FindRun(in.Run)
+	project, dir, err := a.findRun(in.Run)
 	if err != nil {
 		return nil, err
 	}
@@ -191,11 +187,11 @@ func (a *app) mcpStatus(ctx context.Context, in statusInput) ([]string, error) {
 }
 
 func (a *app) mcpWait(ctx context.Context, in runRef) ([]string, error) {
-	project, run, err := a.readRun(in.Run)
+	project, dir, err := a.findRun(in.Run)
 	if err != nil {
 		return nil, err
 	}
-	run, err = project.Wait(ctx, run.Dir)
+	run, err := project.Wait(ctx, dir)
 	if err != nil {
 		return nil, err
 	}

@@ -34,11 +34,7 @@ reads agents, checks, workspace settings and limits again.`,
 }
 
 func (a *app) resume(name string, flags contracts.Flags, detach bool) error {
-	project, err := a.findProject()
-	if err != nil {
-		return err
-	}
-	dir, err := project.FindRun(name)
+	project, dir, err := a.findRun(name)
 	if err != nil {
 		return err
 	}

@@ -18,11 +18,7 @@ Ctrl-C stops only the waiting.`,
   convene wait add-per-key --json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			project, err := a.findProject()
-			if err != nil {
-				return err
-			}
-			dir, err := project.FindRun(runName(args))
+			project, dir, err := a.findRun(runName(args))
 			if err != nil {
 				return err
 			}
