@@ -83,8 +83,8 @@ func (a *app) apply(args []string, request leader.ApplyRequest) error {
 	if err == nil {
 		a.messages().Print(describeApplied(run, applied.Applied))
 	}
-	if run.End.Outcome != contracts.Done {
-		a.stderr.Print(fmt.Sprintf("Note that this run failed (%s).", run.End.Reason))
+	if caveat := describeShortfall(run.End); caveat != "" {
+		a.stderr.Print(caveat)
 	}
 	change := newChangeJSON(run.DiffBase(), run.End.Commit, applied.Deltas)
 	change.Checks = applied.Checks
@@ -92,6 +92,17 @@ func (a *app) apply(args []string, request leader.ApplyRequest) error {
 		return err
 	}
 	return a.reportApplyError(run, request, err)
+}
+
+// describeShortfall says why a result is less than done, or returns "".
+func describeShortfall(end *contracts.ExecutionEnd) string {
+	switch {
+	case end.Unfinished():
+		return fmt.Sprintf("Note that this is unfinished work: the run's outcome is %s.", end.Outcome)
+	case end.Outcome == contracts.Failed:
+		return fmt.Sprintf("Note that this run failed (%s).", end.Reason)
+	}
+	return ""
 }
 
 func looksLikePath(arg string) bool {

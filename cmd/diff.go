@@ -1,77 +1,159 @@
 package cmd
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"convene/contracts"
+	"convene/contracts/textutil"
 	"convene/leader"
 	"convene/logs"
 	"convene/worker/workspace"
 )
 
 func (a *app) diffCommand() *cobra.Command {
-	return a.withJSON(&cobra.Command{
-		Use:   "diff [RUN]",
-		Short: "Show a run's change",
+	var stat bool
+	cmd := &cobra.Command{
+		Use:   "diff [RUN] [STEP] [-- PATH...]",
+		Short: "Show a run's change, or its work so far",
+		Long: `Show a run's change. Until the run is over, that is its work so far, with the files
+of agents that are at work. They are not disturbed.
+
+STEP shows only that step's own change, and PATH only those files.`,
 		Example: `  convene diff
+  convene diff limiter --stat
+  convene diff -- docs/ '*.go'
   convene diff add-per-key > change.patch`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error { return a.diff(runName(args)) },
-	})
+		Args: func(cmd *cobra.Command, args []string) error {
+			if names, _ := splitAtDash(cmd, args); len(names) > 2 {
+				return errors.New("diff takes a run and a step at most: put -- before paths")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			names, paths := splitAtDash(cmd, args)
+			return a.diff(names, paths, stat)
+		},
+	}
+	cmd.Flags().BoolVar(&stat, "stat", false, "show only the files, and the size of each change")
+	return a.withJSON(cmd)
 }
 
-func (a *app) diff(name string) error {
-	project, run, err := a.readRun(name)
+func (a *app) diff(names, paths []string, stat bool) error {
+	project, err := a.findProject()
 	if err != nil {
 		return err
 	}
-	commit, note, err := commitToShow(project, run)
+	run, step, err := readRunAndStep(project, names, false)
+	if err != nil && slices.ContainsFunc(names, looksLikePath) {
+		return fmt.Errorf("%w\nTo see only some files, put -- before their paths", err)
+	}
 	if err != nil {
 		return err
 	}
-	if note != "" {
+	diff, err := project.Diff(run, a.diffRequest(step, paths))
+	if err != nil {
+		return err
+	}
+	defer diff.Close()
+	for _, note := range a.describeDiff(run, step, diff) {
 		a.stderr.Print(note)
 	}
-	if !a.json && !a.stdout.IsTerminal() {
-		return project.WriteBinaryPatch(a.stdout, run, commit)
+	if a.json {
+		return a.printDiffJSON(diff, stat)
 	}
-	patch, err := project.Patch(run, commit)
-	if err != nil {
-		return err
+	if !stat && !a.stdout.IsTerminal() {
+		return diff.WriteBinaryPatch(a.stdout)
 	}
-	if !a.json {
-		a.stdout.Patch(patch)
-		return nil
+	text, err := diffText(diff, stat)
+	if err == nil {
+		a.stdout.Patch(text)
 	}
-	deltas, err := project.ChangedFiles(run, commit)
-	if err != nil {
-		return err
+	return err
+}
+
+func (a *app) diffRequest(step contracts.StepID, paths []string) leader.DiffRequest {
+	return leader.DiffRequest{Step: step, Paths: paths, Flags: contracts.Flags{Config: a.configFile}}
+}
+
+func diffText(diff *leader.Diff, stat bool) (string, error) {
+	if stat {
+		return diff.Stat()
 	}
-	change := newChangeJSON(run.DiffBase(), commit, deltas)
-	change.Patch = patch
+	return diff.Patch()
+}
+
+func (a *app) printDiffJSON(diff *leader.Diff, stat bool) error {
+	change := newChangeJSON(diff.From, diff.To, diff.Deltas)
+	change.Unfinished = diff.SoFar
+	change.Omitted = diff.Omitted
+	if !stat {
+		var err error
+		if change.Patch, err = diff.Patch(); err != nil {
+			return err
+		}
+	}
 	return contracts.AsMachineError(printJSON(a.stdout, change))
 }
 
-// commitToShow returns a run's result or, while a person must decide whether it goes on, its work so far.
-// The note, if there is one, tells the user what they are looking at.
-func commitToShow(project *leader.Project, run *logs.Run) (commit contracts.Commit, note string, err error) {
-	id := run.Spec.Run
-	if end := run.End; end != nil && end.PendingCommit != "" {
-		note = fmt.Sprintf("%s is %s. This is the work that %s has before it, without any that is not merged yet.",
-			id, end.Outcome, end.Step)
-		return end.PendingCommit, note, nil
+// describeDiff tells the user what they are looking at, unless that is simply a result.
+func (a *app) describeDiff(run *logs.Run, step contracts.StepID, diff *leader.Diff) []string {
+	var notes []string
+	subject := cmp.Or(string(step), string(run.Spec.Run))
+	isEmpty := len(diff.Deltas) == 0
+	switch state := fmt.Sprintf("%s is %s. ", run.Spec.Run, run.Outcome()); {
+	case diff.SoFar && isEmpty:
+		notes = append(notes, state+"There is no change so far.")
+	case diff.SoFar:
+		notes = append(notes, state+"This is work so far, unfinished and unchecked.")
+	case isEmpty:
+		notes = append(notes, subject+" changed nothing.")
 	}
-	if waiting := run.QuestionsForUser(); len(waiting) > 0 && waiting[0].Question.Commit != "" {
-		note = fmt.Sprintf("%s has no result yet. This is the work that %s asks about.", id, waiting[0].Step)
-		return waiting[0].Question.Commit, note, nil
+	if run.End == nil && run.Spec.Cluster != nil {
+		notes = append(notes, "It is what has reached this machine. An agent's files come when it ends or is stopped.")
 	}
-	commit, err = project.ResultCommit(run)
-	if commit == run.DiffBase() {
-		note = fmt.Sprintf("%s changed nothing.", id)
+	notes = append(notes, diff.Omitted...)
+	for _, open := range run.QuestionsForUser() {
+		if step == "" && open.Question.Commit != "" && !diff.HasFilesOf(open.Question.Commit) {
+			command := a.hints(run).CommandWithRunID(run, "diff", string(open.Step))
+			notes = append(notes, fmt.Sprintf("For only the work that %s asks about: %s", open.Step, command))
+		}
 	}
-	return commit, note, err
+	return notes
+}
+
+type diffInput struct {
+	runRef
+	Step  contracts.StepID `json:"step,omitempty" jsonschema:"to see only that step's own change"`
+	Paths []string         `json:"paths,omitempty" jsonschema:"to see only these files"`
+	Stat  bool             `json:"stat,omitempty" jsonschema:"to see only the files, and the size of each change"`
+}
+
+func (a *app) mcpDiff(_ context.Context, in diffInput) ([]string, error) {
+	project, run, err := a.readRun(in.Run)
+	if err != nil {
+		return nil, err
+	}
+	if in.Step != "" && run.Step(in.Step) == nil {
+		return nil, run.NoSuchStep(in.Step)
+	}
+	diff, err := project.Diff(run, a.diffRequest(in.Step, in.Paths))
+	if err != nil {
+		return nil, err
+	}
+	defer diff.Close()
+	text, err := diffText(diff, in.Stat)
+	if err != nil {
+		return nil, err
+	}
+	texts := append(a.describeDiff(run, in.Step, diff), textutil.Truncate(text, contracts.MaxInline))
+	return []string{strings.Join(texts, "\n")}, nil
 }
 
 // changeJSON is what diff and apply print with --json.
@@ -81,6 +163,9 @@ type changeJSON struct {
 	Files     []fileJSON       `json:"files"`
 	Conflicts []string         `json:"conflicts,omitempty"`
 	Patch     string           `json:"patch,omitempty"`
+	// Unfinished and Omitted are for a diff of the work so far.
+	Unfinished bool     `json:"unfinished,omitempty"`
+	Omitted    []string `json:"omitted,omitempty"`
 	// Checks are those that apply ran.
 	Checks []contracts.CheckRun `json:"checks,omitempty"`
 }

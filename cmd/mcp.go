@@ -21,7 +21,8 @@ func (a *app) mcpCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp",
 		Short: "Be an MCP server, so that another agent or an editor can start runs",
-		Long: `Serve MCP on stdio, with the tools run, status, wait, result, answer, cancel, apply, rebase, land and pr.
+		Long: `Serve MCP on stdio, with the tools run, status, wait, result, diff, answer, cancel, apply,
+rebase, land and pr.
 Runs go on in the background, and outlive the server.`,
 		Example: "  claude mcp add convene -- convene mcp",
 		Args:    cobra.NoArgs,
@@ -40,6 +41,7 @@ func (a *app) newMCPServer() *mcp.Server {
 	addTool(server, "status", a.mcpStatus, "Tell how a run stands: running, done, failed, or paused with a question.")
 	addTool(server, "wait", a.mcpWait, "Wait until a run stops, and give its result. Giving up does not stop the run.")
 	addTool(server, "result", a.mcpResult, "Give a finished run's outcome, branch, checks and findings, and its diff.")
+	addTool(server, "diff", a.mcpDiff, "Give the change of a run or of one step at any time, with the files of agents at work.")
 	addCommandTool(server, "answer", a.mcpAnswer,
 		"Answer a run that is waiting, which then goes on in the background.")
 	addCommandTool(server, "tell", a.mcpTell,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"convene/contracts"
 	"convene/leader"
@@ -109,5 +110,5 @@ func (a *app) mcpApply(ctx context.Context, in applyInput) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []string{describeApplied(run, applied.Applied)}, nil
+	return []string{strings.TrimSpace(describeApplied(run, applied.Applied) + "\n" + describeShortfall(run.End))}, nil
 }

@@ -46,6 +46,8 @@ type Event struct {
 	Bundle    *Commit    `json:"parcel,omitempty"`
 	Delivery  *Delivery  `json:"delivery,omitempty"`
 	Amendment *Amendment `json:"amendment,omitempty"`
+	// Rivals are steps inside the event's that do the same job, so that the work of only one can be kept.
+	Rivals *[]StepID `json:"rivals,omitempty"`
 	// Cancel cancels the event's step and every step inside it.
 	Cancel *struct{} `json:"cancel,omitempty"`
 }
@@ -74,6 +76,7 @@ const (
 	BundleEvent      EventKind = "parcel"
 	DeliveryEvent    EventKind = "delivery"
 	AmendmentEvent   EventKind = "amendment"
+	RivalsEvent      EventKind = "rivals"
 	CancelEvent      EventKind = "cancel"
 )
 
@@ -118,6 +121,8 @@ func (e Event) Kind() EventKind {
 		return DeliveryEvent
 	case e.Amendment != nil:
 		return AmendmentEvent
+	case e.Rivals != nil:
+		return RivalsEvent
 	case e.Cancel != nil:
 		return CancelEvent
 	}

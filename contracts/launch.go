@@ -13,6 +13,26 @@ type Launch struct {
 	Cached bool `json:"cached,omitempty"`
 	// After is what ended the attempt before.
 	After AttemptErrorKind `json:"after,omitempty"`
+	// Edit is set if the agent may change files. The first release recorded none.
+	Edit *EditCall `json:"edit,omitempty"`
+}
+
+// EditCall is as much of a Call as it takes to make sense of its files before it has a reply.
+type EditCall struct {
+	Owner  StepID `json:"owner,omitempty"`
+	Input  Commit `json:"input"`
+	Files  Commit `json:"files"`
+	Bounds Bounds `json:"bounds,omitzero" mask:"no"`
+	// Resolves says that Input is a merge with conflicts.
+	Resolves bool `json:"resolves,omitempty"`
+}
+
+// Edit returns nil for a call that may only read.
+func (c Call) Edit() *EditCall {
+	if c.Access == Read {
+		return nil
+	}
+	return &EditCall{Owner: c.Owner, Input: c.Input, Files: c.Files, Bounds: c.Bounds, Resolves: c.Parents != nil}
 }
 
 // Progress is what a launch is doing, and what it has spent so far.

@@ -53,7 +53,7 @@ type ExecutionEnd struct {
 	Step    StepID  `json:"step,omitempty"` // that failed or paused
 	Summary string  `json:"summary,omitempty"`
 
-	Commit   Commit    `json:"commit,omitempty"` // the best work, if the run is done or failed
+	Commit   Commit    `json:"commit,omitempty"` // the best work; empty if an unfinished run has none
 	Findings []Finding `json:"findings,omitempty"`
 	Remarks  Remarks   `json:"remarks,omitzero"`
 	Change   Change    `json:"change,omitzero"`
@@ -77,9 +77,14 @@ type ExecutionEnd struct {
 	// NotKept and NoLongerTracked are as in Reply, for the whole run. The second covers its parent runs too.
 	NotKept         []string `json:"not_kept,omitempty"`
 	NoLongerTracked []string `json:"untracked,omitempty"`
-	// PendingCommit is the commit that the paused step was given.
-	PendingCommit Commit `json:"held,omitempty"`
+	// Omitted says what an unfinished run's Commit lacks of its agents' work, and why.
+	Omitted []string `json:"omitted,omitempty"`
+	// FirstReleaseWork is what that release recorded of a paused run in place of Commit: the paused step's input.
+	FirstReleaseWork Commit `json:"held,omitempty"`
 }
+
+// Unfinished reports whether the run stopped before its flow had given a result. Commit is then the work so far.
+func (e ExecutionEnd) Unfinished() bool { return e.Outcome != Done && e.Outcome != Failed }
 
 // IgnoredFiles are files that agents wrote and git ignores. They are kept under a ref.
 type IgnoredFiles struct {

@@ -95,12 +95,16 @@ func summariseParent(run *logs.Run) *contracts.ParentRun {
 	if run.End.Onto != "" {
 		against = "" // a review from there would show all that the new base has gained
 	}
+	summary := run.End.Summary
+	if run.End.Unfinished() {
+		summary = "It stopped before it was done. Its work is in the files, unfinished and unchecked."
+	}
 	return &contracts.ParentRun{
 		Run:      run.Dir.Run(),
 		Bases:    run.Bases(),
 		Against:  against,
 		Task:     strings.TrimSpace(earlier.Task + "\n\n" + run.AmendedTask()),
-		Summary:  run.End.Summary,
+		Summary:  summary,
 		Contract: cmp.Or(run.Contract, earlier.Contract),
 		Findings: findings,
 		Remarks:  run.End.Remarks,

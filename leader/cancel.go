@@ -71,17 +71,37 @@ func (p *Project) cancelStopped(dir logs.Dir) (*logs.Run, error) {
 		return nil, err
 	}
 	defer recorder.close()
-	if err := recordCancelled(recorder); err != nil {
+	end := p.cancelledEnd(recorder)
+	if err := recorder.recordBetweenExecutions(contracts.Event{End: &end}); err != nil {
 		return nil, contracts.AsMachineError(err)
 	}
 	return recorder.run, nil
 }
 
-func recordCancelled(r *recorder) error {
-	end := contracts.ExecutionEnd{Outcome: contracts.Cancelled}
+// cancelledEnd keeps the result of a paused run, and saves the work so far of one that was interrupted.
+func (p *Project) cancelledEnd(r *recorder) contracts.ExecutionEnd {
 	if paused := r.run.End; paused != nil {
-		end.Step = paused.Step
-		end.PendingCommit = paused.PendingCommit
+		end := *paused
+		end.Outcome = contracts.Cancelled
+		end.Reason = ""
+		end.Summary = ""
+		end.FailedChecks = nil
+		return end
 	}
-	return r.recordBetweenExecutions(contracts.Event{End: &end})
+	end := contracts.ExecutionEnd{Outcome: contracts.Cancelled}
+	repo, err := openRepo(p.checkout)
+	if err != nil {
+		return withoutWorkSoFar(end, err)
+	}
+	defer repo.Close()
+	s, err := currentSettings(repo, r.run, contracts.Flags{})
+	if err == nil {
+		err = repo.RemoveStaleLocks(r.run.Spec.Run, r.run.Spec.Branch)
+	}
+	if err != nil {
+		return withoutWorkSoFar(end, err)
+	}
+	r.journal.MaskWith(s.masker)
+	e := &Execution{project: p, settings: s, recorder: r, resumed: true}
+	return e.saveResult(end)
 }

@@ -14,7 +14,7 @@ import (
 func (e *Execution) gatherIgnored(end *contracts.ExecutionEnd) error {
 	repo := e.settings.worker.Repo
 	spec := e.settings.worker.Spec
-	result := cmp.Or(end.CheckedCommit(), end.PendingCommit, spec.Base)
+	result := cmp.Or(end.CheckedCommit(), spec.Base)
 	ref := workspace.RunRef(spec.Run, "ignored")
 	files, err := repo.GatherIgnored(spec.Run, ref, e.ignoredCommits(result), result)
 	if err != nil {

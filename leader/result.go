@@ -15,14 +15,19 @@ import (
 
 // saveResult puts an execution's work under the run's result ref and on its branch, and returns the end to journal.
 func (e *Execution) saveResult(end contracts.ExecutionEnd) contracts.ExecutionEnd {
-	save := e.saveFlowResult
-	if e.isRebase() {
-		if end.Outcome != contracts.Done {
-			return end
+	var err error
+	switch {
+	case e.isRebase() && end.Outcome != contracts.Done:
+		return end
+	case e.isRebase():
+		err = e.saveRebasedResult(&end)
+	case end.Unfinished():
+		if err := e.saveWorkSoFar(&end); err != nil {
+			end = withoutWorkSoFar(end, err)
 		}
-		save = e.saveRebasedResult
+	default:
+		err = e.saveFlowResult(&end, nil)
 	}
-	err := save(&end)
 	if _, isObstacle := errors.AsType[*workspace.ObstacleError](err); isObstacle {
 		return contracts.ExecutionEnd{Outcome: contracts.Failed, Reason: contracts.AgentFailed, Summary: err.Error()}
 	}
@@ -35,27 +40,77 @@ func (e *Execution) saveResult(end contracts.ExecutionEnd) contracts.ExecutionEn
 	return end
 }
 
-func (e *Execution) saveFlowResult(end *contracts.ExecutionEnd) error {
+// saveWorkSoFar makes that the result of an unfinished run, if there is any. After an error, end is as it was.
+func (e *Execution) saveWorkSoFar(end *contracts.ExecutionEnd) error {
+	repo := e.settings.worker.Repo
+	run := e.State()
+	g := newGatherer(repo, run, func() (*settings, error) { return e.settings, nil })
+	work, err := g.runWork()
+	if err != nil {
+		return err
+	}
+	if work == run.Spec.Base && run.Delivered == nil {
+		return nil
+	}
+	saved := *end
+	saved.Commit = work
+	saved.Omitted = g.omitted
+	if err := e.saveFlowResult(&saved, g.owners); err != nil {
+		return err
+	}
+	*end = saved
+	return nil
+}
+
+// withoutWorkSoFar says in end why it has no result. The outcome stands: why the run stopped matters more, and a resume
+// still finds all of the work.
+func withoutWorkSoFar(end contracts.ExecutionEnd, err error) contracts.ExecutionEnd {
+	end.Omitted = []string{"The work so far could not be put on the branch: " + err.Error()}
+	return end
+}
+
+// saveFlowResult saves end's commit. owners has any commits behind it that the journal does not name.
+func (e *Execution) saveFlowResult(end *contracts.ExecutionEnd, owners map[contracts.Commit]contracts.StepID) error {
 	repo := e.settings.worker.Repo
 	spec := e.settings.worker.Spec
 	if end.Commit == "" || !spec.Edits(spec.Flow) {
 		return nil
 	}
 	deltas, err := repo.Compare(spec.DiffBase(), end.Commit)
-	if err != nil || len(deltas) == 0 {
+	if err != nil {
 		return err
+	}
+	branch, branchAt := e.ownBranch()
+	if len(deltas) == 0 && branchAt == "" {
+		return nil
 	}
 	end.Change = deltas.Change()
 	// The commits of the parent runs stay as they are, since the user may have taken them.
-	if err := e.tidyHistory(end, workspace.LineRequest{Base: spec.Base}); err != nil {
+	if err := e.tidyHistory(end, workspace.LineRequest{Base: spec.Base, Steps: owners}); err != nil {
 		return err
 	}
-	if spec.Branch == "" {
+	if branch == "" {
 		return nil
 	}
-	previous := cmp.Or(e.State().Delivered, &contracts.ExecutionEnd{Branch: spec.Branch})
-	end.Branch, err = repo.UpdateBranch(previous.Branch, end.Commit, previous.Commit)
+	end.Branch, err = repo.UpdateBranch(branch, end.Commit, branchAt)
 	return err
+}
+
+// ownBranch returns the run's branch, and where an earlier execution left it, if one did.
+func (e *Execution) ownBranch() (branch string, at contracts.Commit) {
+	repo := e.settings.worker.Repo
+	spec := e.settings.worker.Spec
+	previous := cmp.Or(e.State().Delivered, &contracts.ExecutionEnd{Branch: spec.Branch})
+	if !e.resumed || previous.Branch == "" {
+		return previous.Branch, previous.Commit
+	}
+	// A crash may have come after the branch had moved, and before the journal said so.
+	if tip, found := repo.Resolve(localBranches + previous.Branch); found {
+		if _, isOwn := repo.Resolve(string(unfinishedRef(spec.Run, tip))); isOwn {
+			return previous.Branch, tip
+		}
+	}
+	return previous.Branch, previous.Commit
 }
 
 // saveRebasedResult turns the end of a rebase into the run's earlier end with the new commit.
@@ -96,12 +151,14 @@ func moveResultBranch(repo *workspace.Repo, end *contracts.ExecutionEnd, from co
 }
 
 // tidyHistory replaces end's commit with one that has the same files and a linear history, and keeps that under the
-// result ref. The request gives the bases.
+// result ref. The request gives the bases, and the steps of any commits that the journal does not name.
 func (e *Execution) tidyHistory(end *contracts.ExecutionEnd, request workspace.LineRequest) error {
 	repo := e.settings.worker.Repo
 	run := e.State()
 	request.Tip = end.Commit
-	request.Steps = stepsOfCommits(run)
+	steps := stepsOfCommits(run)
+	maps.Copy(steps, request.Steps)
+	request.Steps = steps
 	request.Settings = e.settings.config.Commit
 	request.Subject = planSubject(run, repo.PathHider())
 	line, err := repo.MakeLine(request)
@@ -123,7 +180,14 @@ func keepResult(repo *workspace.Repo, run contracts.RunID, end contracts.Executi
 	if unsquashed := end.Unsquashed(); unsquashed != end.Commit {
 		refs[workspace.RunRef(run, "history")] = unsquashed
 	}
+	if end.Unfinished() { // a later apply compares with it
+		refs[unfinishedRef(run, end.Commit)] = end.Commit
+	}
 	return repo.SetRefs(refs)
+}
+
+func unfinishedRef(run contracts.RunID, result contracts.Commit) workspace.Ref {
+	return workspace.RunRef(run, "unfinished-"+result.Short())
 }
 
 func resultRef(run contracts.RunID) workspace.Ref { return workspace.RunRef(run, "result") }

@@ -103,6 +103,16 @@ func loadRunConfig(checkout workspace.Project, run *logs.Run, given contracts.Fl
 	return runConfig{Config: cfg, flags: flags}, err
 }
 
+// currentSettings returns the settings of a run for a process that only reads its files, and runs none of its commands.
+func currentSettings(repo *workspace.Repo, run *logs.Run, given contracts.Flags) (*settings, error) {
+	given.Checks = &[]string{} // the run's own may hold a secret that this process lacks
+	cfg, err := loadRunConfig(repo.Project, run, given)
+	if err != nil {
+		return nil, err
+	}
+	return newSettings(repo, cfg.Config, run.Spec, cfg.flags), nil
+}
+
 // reloadSettings gives the execution its settings, and masks the journal's further lines by them.
 func (e *Execution) reloadSettings(stored contracts.RunSpec, given contracts.Flags) error {
 	s, err := e.project.loadSettings(e.State(), stored, given)

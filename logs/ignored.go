@@ -9,10 +9,11 @@ import (
 	"convene/contracts/textutil"
 )
 
-// noteIgnored names the files that git ignores in the summary, in place of those of an earlier execution.
-func (r *Run) noteIgnored(end *contracts.ExecutionEnd) {
-	r.Notable = slices.DeleteFunc(r.Notable, func(line string) bool { return slices.Contains(r.ignoredNotes, line) })
-	var notes []string
+// noteWhatResultLacks names in the summary the work that is omitted and the files that git ignores, in place of those
+// of an earlier execution.
+func (r *Run) noteWhatResultLacks(end *contracts.ExecutionEnd) {
+	r.Notable = slices.DeleteFunc(r.Notable, func(line string) bool { return slices.Contains(r.endNotes, line) })
+	notes := slices.Clone(end.Omitted)
 	if kept := end.Ignored; len(kept.Files) > 0 {
 		notes = append(notes, fmt.Sprintf("The result lacks %s that git ignores: %s\nTo add to your files: %s",
 			textutil.Count(len(kept.Files), "new file"), listByFolder(kept.Files), kept.Command))
@@ -25,7 +26,7 @@ func (r *Run) noteIgnored(end *contracts.ExecutionEnd) {
 		notes = append(notes, "No longer tracked: "+listByFolder(end.NoLongerTracked)+
 			"\nconvene apply keeps your copies; git merge would delete them")
 	}
-	r.ignoredNotes = notes
+	r.endNotes = notes
 	r.addNotable(notes...)
 }
 

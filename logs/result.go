@@ -21,12 +21,14 @@ type Result struct {
 	Task    string            `json:"task"`
 	Summary string            `json:"summary"`
 	Remarks
-	Questions   []Question           `json:"questions"`
-	Dir         string               `json:"dir"`
-	Base        contracts.Commit     `json:"base"`
-	Commit      contracts.Commit     `json:"commit"`
-	Branch      string               `json:"branch"`
-	Verified    bool                 `json:"verified"`
+	Questions []Question       `json:"questions"`
+	Dir       string           `json:"dir"`
+	Base      contracts.Commit `json:"base"`
+	Commit    contracts.Commit `json:"commit"`
+	Branch    string           `json:"branch"`
+	Verified  bool             `json:"verified"`
+	// Unfinished says that Commit is only the work so far of a run that has stopped.
+	Unfinished  bool                 `json:"unfinished"`
 	SingleAgent bool                 `json:"single_agent"`
 	Checks      []contracts.CheckRun `json:"checks"`
 	Findings    []contracts.Finding  `json:"findings"`
@@ -86,6 +88,7 @@ func (r *Run) Result() Result {
 	result.Summary = strings.TrimSpace(end.Summary + "\n\n" + strings.Join(r.Notable, "\n"))
 	result.Commit = cmp.Or(end.Commit, r.Spec.Base)
 	result.Branch = end.Branch
+	result.Unfinished = end.Unfinished() && end.Commit != ""
 	for _, check := range r.Checks(end.CheckedCommit()) {
 		// A reviewer may have failed a check after its result was recorded.
 		if !slices.ContainsFunc(end.FailedChecks, func(failed contracts.CheckRun) bool {
@@ -127,6 +130,9 @@ func (r *Run) RequireResult() error {
 		return nil
 	case r.Outcome() == contracts.Running:
 		return fmt.Errorf("%s has no result yet: it is running. Wait for it with convene wait", r.Spec.Run)
+	case r.Outcome() == contracts.Interrupted && r.Spec.Cluster == nil:
+		return fmt.Errorf("%s has no result yet: it is interrupted. "+
+			"convene resume goes on with it, and convene cancel makes its work so far the result", r.Spec.Run)
 	}
 	return fmt.Errorf("%s has no result yet: it is %s. convene status shows how to go on", r.Spec.Run, r.Outcome())
 }

@@ -53,13 +53,14 @@ type Run struct {
 	BaseFailure *contracts.CheckRun
 	Ledger
 
-	steps        map[contracts.StepID]*Step
-	results      map[contracts.Key]contracts.Event // the latest under each key
-	questions    map[contracts.Key]contracts.Event // likewise, open or not
-	cancelled    []contracts.StepID                // in the latest execution
-	gaps         []Period                          // between executions
-	deniedTools  []string                          // those that Notable names
-	ignoredNotes []string                          // the lines of Notable that noteIgnored added
+	steps       map[contracts.StepID]*Step
+	results     map[contracts.Key]contracts.Event       // the latest under each key
+	questions   map[contracts.Key]contracts.Event       // likewise, open or not
+	rivals      map[contracts.StepID][]contracts.StepID // by their pattern
+	cancelled   []contracts.StepID                      // in the latest execution
+	gaps        []Period                                // between executions
+	deniedTools []string                                // those that Notable names
+	endNotes    []string                                // the lines of Notable that noteWhatResultLacks added
 
 	// droppedByRebases are the steps that a rebase has left out, and those of the rebases that have not finished.
 	droppedByRebases []contracts.StepID
@@ -75,6 +76,7 @@ func NewRun(dir Dir) *Run {
 		steps:     map[contracts.StepID]*Step{},
 		results:   map[contracts.Key]contracts.Event{},
 		questions: map[contracts.Key]contracts.Event{},
+		rivals:    map[contracts.StepID][]contracts.StepID{},
 		Ledger:    Ledger{inOverage: map[contracts.CLI]bool{}},
 	}
 }
@@ -95,6 +97,9 @@ func (r *Run) Apply(e contracts.Event) {
 	case contracts.AmendmentEvent:
 		r.Amendments = append(r.Amendments, e)
 		r.LatestMessage = "You told it: " + PrefixStep(e.Amendment.Step, e.Amendment.Text)
+	case contracts.RivalsEvent:
+		r.addResult(e)
+		r.rivals[e.Step] = append(r.rivals[e.Step], *e.Rivals...)
 	case contracts.CancelEvent:
 		r.cancelled = append(r.cancelled, e.Step)
 	case contracts.ReplyEvent:
@@ -174,7 +179,7 @@ func (r *Run) endExecution(end *contracts.ExecutionEnd) {
 	r.Rebase = nil
 	r.RebaseEnd = nil
 	r.End = end
-	r.noteIgnored(end)
+	r.noteWhatResultLacks(end)
 	if end.Branch != "" {
 		r.Delivered = end
 	}

@@ -31,6 +31,9 @@ type Step struct {
 	// Checks are the times at which it ran checks.
 	Checks []Period
 	Change contracts.Change
+
+	// isSubcall says that an agent's tool started it.
+	isSubcall bool
 }
 
 // Launch is one process of an agent.
@@ -45,6 +48,9 @@ type Launch struct {
 	Conversation contracts.Conversation
 	// Reply is nil while it runs, and if it was suspended or interrupted.
 	Reply *contracts.Reply
+
+	// isGivenUp says that the call failed with this launch, so that the flow went on without its files.
+	isGivenUp bool
 }
 
 // Step returns a step, or nil if the journal does not mention it.
@@ -59,7 +65,8 @@ func (r *Run) ensureStep(id contracts.StepID, at time.Time) *Step {
 	if parent != "." && r.steps[parent] == nil {
 		r.ensureStep(parent, at).setStatus(contracts.StepRunning, "", at)
 	}
-	s := &Step{ID: id, Status: contracts.StepPending}
+	caller := r.steps[parent].LastLaunch()
+	s := &Step{ID: id, Status: contracts.StepPending, isSubcall: caller != nil && caller.Reply == nil}
 	r.steps[id] = s
 	r.Steps = append(r.Steps, s)
 	return s
@@ -195,6 +202,9 @@ func (r *Run) interruptSteps() {
 func (s *Step) setStatus(status contracts.StepStatus, text string, at time.Time) {
 	if s.Began.IsZero() && status != contracts.StepPending {
 		s.Began = at
+	}
+	if launch := s.LastLaunch(); launch != nil && status == contracts.StepFailed && !s.Status.Ended() {
+		launch.isGivenUp = true
 	}
 	s.Status = status
 	s.Text = text

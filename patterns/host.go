@@ -28,6 +28,8 @@ type Host interface {
 	// execution ends: until then, reviews in other branches update its findings.
 	Ask(contracts.Question) (answer string, cancelled bool)
 	Note(contracts.Note)
+	// Rivals records that these steps of a pattern do the same job, so that the work so far has only one's.
+	Rivals(pattern contracts.StepID, steps []contracts.StepID)
 	// Unheard returns the user's amendments to the task on which no agent has acted.
 	Unheard() []contracts.Amendment
 	// Go runs a branch beside this one. A step belongs to one branch at a time.

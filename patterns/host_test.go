@@ -137,6 +137,8 @@ func (h *fakeHost) Ask(q contracts.Question) (answer string, cancelled bool) {
 	return answer, answer == ""
 }
 
+func (*fakeHost) Rivals(contracts.StepID, []contracts.StepID) {}
+
 func (*fakeHost) Unheard() []contracts.Amendment { return nil }
 
 func (h *fakeHost) Note(note contracts.Note) {

@@ -55,11 +55,14 @@ func (s scope) runProposers(proposers []contracts.Step, in Work, last []branch) 
 	branches := make([]branch, len(proposers))
 	copy(branches, last)
 	futures := make([]Future, len(proposers))
+	var rivals []contracts.StepID
 	for i, proposer := range proposers {
 		child, log := s.returningFailures().loggedChild(proposer.Label(), branches[i].log)
 		branches[i] = branch{name: child.name(), log: log}
+		rivals = append(rivals, child.id)
 		futures[i] = child.fork(func(s scope) Work { return s.propose(proposer, in) })
 	}
+	s.host.Rivals(s.id, rivals)
 	for i, w := range s.waitAll(futures) {
 		branches[i].Work = w
 		if w.failed() {

@@ -46,7 +46,11 @@ type Masker = secrets.Masker
 
 // AttemptRef returns the ref under which an attempt's files are saved.
 func (c Config) AttemptRef(request LaunchRequest) workspace.Ref {
-	return workspace.RunRef(c.Spec.Run, fmt.Sprintf("%s.%d", request.Call.Step, request.Attempt))
+	return c.attemptRef(request.Call.Step, request.Attempt)
+}
+
+func (c Config) attemptRef(step contracts.StepID, attempt int) workspace.Ref {
+	return workspace.RunRef(c.Spec.Run, fmt.Sprintf("%s.%d", step, attempt))
 }
 
 // Secrets returns the values that look secret, from every place where an agent or a check could meet them.

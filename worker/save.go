@@ -30,7 +30,7 @@ func (a *attempt) save(ctx context.Context, result *LaunchResult) error {
 	if err != nil {
 		return err
 	}
-	isForbidden := func(delta workspace.Delta) bool { return a.whyForbidden(delta) != "" }
+	isForbidden := func(delta workspace.Delta) bool { return a.whyForbidden(delta, a.call.Bounds) != "" }
 	snapshot, err = a.ws.WithMerge(snapshot, a.call.Input, isForbidden)
 	if err != nil {
 		return err
@@ -127,7 +127,7 @@ func (a *attempt) classifyChanges(snapshot workspace.Snapshot) classifiedChanges
 		incoming[delta.Path] = delta.New
 	}
 	for _, delta := range snapshot.Deltas {
-		reason := a.whyForbidden(delta)
+		reason := a.whyForbidden(delta, a.call.Bounds)
 		if reason == "" || delta.New == incoming[delta.Path] {
 			changes.allowed = append(changes.allowed, delta)
 			continue
@@ -139,15 +139,15 @@ func (a *attempt) classifyChanges(snapshot workspace.Snapshot) classifiedChanges
 	return changes
 }
 
-// whyForbidden returns "" for a change that the call may make.
-func (a *attempt) whyForbidden(delta workspace.Delta) string {
+// whyForbidden returns "" for a change that a call with these bounds may make.
+func (c Config) whyForbidden(delta workspace.Delta, bounds contracts.Bounds) string {
 	switch {
-	case a.Protect.Match(delta.Path):
+	case c.Protect.Match(delta.Path):
 		return "protected"
 	case delta.IsSubmodule():
 		return "a submodule"
 	}
-	return a.call.Bounds.Forbids(delta.Path)
+	return bounds.Forbids(delta.Path)
 }
 
 // failForFiles gives reply an attempt error that lists files, or adds them to the error that it has.
@@ -185,10 +185,10 @@ func (a *attempt) unresolvedFiles(merge workspace.AgentMerge) []string {
 
 // hasNewMarker reports whether a file holds a conflict marker that none of the merged commits has there.
 // Its label may be anything, since a merge driver chooses its own.
-func (a *attempt) hasNewMarker(file string, content []byte, sides []contracts.Commit) bool {
+func (c Config) hasNewMarker(file string, content []byte, sides []contracts.Commit) bool {
 	for _, marker := range conflictMarker.FindAll(content, -1) {
 		hasMarker := func(parent contracts.Commit) bool {
-			return strings.Contains(a.Repo.ReadFile(parent, file), string(marker))
+			return strings.Contains(c.Repo.ReadFile(parent, file), string(marker))
 		}
 		if !slices.ContainsFunc(sides, hasMarker) {
 			return true
@@ -197,4 +197,7 @@ func (a *attempt) hasNewMarker(file string, content []byte, sides []contracts.Co
 	return false
 }
 
-var conflictMarker = regexp.MustCompile(`(?m)^(?:<{7,}|>{7,}) [^\r\n]*`)
+// conflictMarkerStart is an expression that git understands too.
+const conflictMarkerStart = `^(<{7,}|>{7,}) `
+
+var conflictMarker = regexp.MustCompile(`(?m)` + conflictMarkerStart + `[^\r\n]*`)

@@ -30,6 +30,7 @@ func (s *Screen) Summary(run *logs.Run, hints Hints, standing leader.Standing) {
 		s.writeLine(s.bad.Render("Error") + " after " + timeAndCost(run) + ":\n" + indented(run.End.Summary))
 		s.Print("Finished work is saved. Fix the error, then resume.")
 		s.Next(hints.CommandWithRunID(run, "resume"))
+		s.printWorkSoFar(run, hints)
 	default:
 		s.printNotes(run)
 		s.printStopped(run, hints)
@@ -88,9 +89,16 @@ func (s *Screen) printPaused(run *logs.Run, hints Hints) {
 	}
 	s.printHowToResume(run, hints)
 	s.printOpenQuestions(run, hints)
-	if end.PendingCommit != "" && end.PendingCommit != run.Spec.DiffBase() {
-		s.writeLine(s.faint.Render("So far:") + " " + oneLine(hints.Command(run, "diff")))
+	s.printWorkSoFar(run, hints)
+}
+
+// printWorkSoFar says what an unfinished run has left, if anything.
+func (s *Screen) printWorkSoFar(run *logs.Run, hints Hints) {
+	if run.End == nil || run.End.Change.Files == 0 {
+		return
 	}
+	s.writeLine(s.faint.Render("So far:") + " " + oneLine(hints.Command(run, "diff")) + " shows " +
+		describeDelivery(run.End) + ", unfinished and unchecked")
 }
 
 // printHowToResume says how to remove the blocker that paused the run.
@@ -148,6 +156,7 @@ func (s *Screen) printStopped(run *logs.Run, hints Hints) {
 	capitalised := strings.ToUpper(outcome[:1]) + outcome[1:]
 	s.writeLine(s.warn.Render(capitalised) + " after " + timeAndCost(run) + ". No finished work is lost.")
 	s.Next(hints.CommandWithRunID(run, "resume"))
+	s.printWorkSoFar(run, hints)
 }
 
 func (s *Screen) printNotes(run *logs.Run) {

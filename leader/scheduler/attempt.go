@@ -148,6 +148,7 @@ func (b branch) recordLaunch(f effect, request worker.LaunchRequest) {
 		Model:        agent.Model,
 		Subscription: agent.Subscription,
 		Cached:       request.Cached,
+		Edit:         call.Edit(),
 	}
 	if lastError := call.Brief.Retry.LastError; lastError != nil {
 		launch.After = lastError.Kind

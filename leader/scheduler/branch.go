@@ -92,11 +92,10 @@ func (b branch) parkUnlessCancelled(step contracts.StepID, blocker contracts.Blo
 	b.parkIfStopping()
 	b.recordOrPark(contracts.Event{Step: step, Blocker: &blocker})
 	end := &contracts.ExecutionEnd{
-		Outcome:       contracts.Paused,
-		Reason:        blocker.Reason,
-		Step:          step,
-		Summary:       blocker.String(),
-		PendingCommit: b.pendingCommits[step],
+		Outcome: contracts.Paused,
+		Reason:  blocker.Reason,
+		Step:    step,
+		Summary: blocker.String(),
 	}
 	if blocker.Check != nil {
 		end.FailedChecks = []contracts.CheckRun{*blocker.Check}

@@ -12,7 +12,6 @@ import (
 func (b branch) Call(call contracts.Call) contracts.Reply {
 	f := b.replay.nextEffect(call.Step, callEffect, callInputs(call)...)
 	f.job = contracts.Fingerprint{Hash: contracts.HashOf(b.jobOf(call)), Commits: call.JobCommits()}
-	b.pendingCommits[call.Step] = call.Files
 
 	recorded, found := b.recordedReply(f, call)
 	if !found {

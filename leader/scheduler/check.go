@@ -9,7 +9,6 @@ import (
 func (b branch) Check(check contracts.Check) contracts.CheckResult {
 	f := b.replay.nextEffect(check.Step, checkEffect, string(check.Kind), string(check.Commit))
 	f.job = contracts.Fingerprint{Hash: contracts.HashOf(check.Line)}
-	b.pendingCommits[check.Step] = check.Commit
 	recorded := b.replayOrDo(f, func() contracts.Event {
 		result := b.newCheckResult(f, check)
 		result.Kind = check.Kind

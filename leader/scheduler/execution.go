@@ -12,14 +12,12 @@ type execution struct {
 	Config
 	run *logs.Run
 
-	replay     replay
-	slots      slots
-	rateLimits rateLimiter
-	subcalls   map[contracts.StepID]*subcall
-	futures    []*finishedBranch // nil until the branch ends
-	// pendingCommits are the commits that each step was last given.
-	pendingCommits map[contracts.StepID]contracts.Commit
-	heldWorkspaces []heldWorkspace // oldest first
+	replay         replay
+	slots          slots
+	rateLimits     rateLimiter
+	subcalls       map[contracts.StepID]*subcall
+	futures        []*finishedBranch // nil until the branch ends
+	heldWorkspaces []heldWorkspace   // oldest first
 	lastBranch     branchID
 
 	// unstarted counts the branches that have yet to run. busy counts those in an effect or on a timer.
@@ -31,13 +29,12 @@ type execution struct {
 
 func newExecution(run *logs.Run, config Config) *execution {
 	return &execution{
-		Config:         config,
-		run:            run,
-		replay:         newReplay(run),
-		slots:          newSlots(),
-		rateLimits:     newRateLimiter(),
-		subcalls:       map[contracts.StepID]*subcall{},
-		pendingCommits: map[contracts.StepID]contracts.Commit{},
+		Config:     config,
+		run:        run,
+		replay:     newReplay(run),
+		slots:      newSlots(),
+		rateLimits: newRateLimiter(),
+		subcalls:   map[contracts.StepID]*subcall{},
 	}
 }
 

@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"cmp"
 	"slices"
 
 	"convene/contracts"
@@ -63,7 +62,7 @@ func (b branch) recordQuestion(key contracts.Key, question contracts.Question) {
 func (b branch) waitForAnswer(key contracts.Key, question contracts.Question) (answer string, cancelled bool) {
 	b.replay.asked[key] = true
 	forPerson := question.Kind != contracts.AskRetry
-	b.waitOrPark(b.endIfUnanswered(question), func() bool {
+	b.waitOrPark(endIfUnanswered(question), func() bool {
 		return !b.run.IsOpen(key) || forPerson && b.run.IsCancelled(question.Step)
 	})
 	if b.run.IsOpen(key) {
@@ -80,16 +79,15 @@ func (b branch) waitForAnswer(key contracts.Key, question contracts.Question) (a
 	return *recorded.Answer, forPerson && *recorded.Answer == ""
 }
 
-func (x *execution) endIfUnanswered(question contracts.Question) *contracts.ExecutionEnd {
+func endIfUnanswered(question contracts.Question) *contracts.ExecutionEnd {
 	if question.End != nil {
 		return question.End
 	}
 	return &contracts.ExecutionEnd{
-		Outcome:       contracts.Paused,
-		Reason:        contracts.NeedsAnswer,
-		Step:          question.Step,
-		Summary:       question.Text,
-		PendingCommit: cmp.Or(question.Commit, x.pendingCommits[question.Step]),
+		Outcome: contracts.Paused,
+		Reason:  contracts.NeedsAnswer,
+		Step:    question.Step,
+		Summary: question.Text,
 	}
 }
 

@@ -52,6 +52,7 @@ const (
 	noteEffect    effectKind = "note"
 	filesEffect   effectKind = "files"
 	unheardEffect effectKind = "unheard"
+	rivalsEffect  effectKind = "rivals"
 )
 
 type effectSeries struct {
@@ -161,4 +162,13 @@ func (b branch) Note(note contracts.Note) {
 	}
 	note.Step = "" // the event has it
 	b.recordOrPark(contracts.Event{Step: f.step, Key: f.key, Note: &note})
+}
+
+// Rivals records them, unless the journal has them. No other effect depends on that, so it is no divergence if the
+// journal of an earlier version lacks them.
+func (b branch) Rivals(pattern contracts.StepID, steps []contracts.StepID) {
+	f := b.replay.nextEffect(pattern, rivalsEffect, string(contracts.JSON(steps)))
+	if recorded, found := b.run.Recorded(f.key); !found || !f.matches(recorded) {
+		b.recordOrPark(f.label(contracts.Event{Rivals: &steps}))
+	}
 }

@@ -33,6 +33,9 @@ func JSON(w io.Writer, s Subject) error {
 // describeOutcome returns a run's outcome in a few words.
 func describeOutcome(result logs.Result, changedFiles bool) string {
 	switch {
+	case result.Unfinished && changedFiles:
+		result.Unfinished = false
+		return describeOutcome(result, changedFiles) + ", unfinished and unchecked"
 	case result.Reason != "":
 		return string(result.Outcome) + " (" + string(result.Reason) + ")"
 	case result.Verified:

@@ -90,6 +90,19 @@ func (r *Repo) findSpans(request ApplyRequest) ([]contracts.Diff, error) {
 	return spans, nil
 }
 
+// Narrow returns a commit on change.From with only those files of the change that paths select, as in a Part.
+func (r *Repo) Narrow(change contracts.Diff, paths []string) (contracts.Commit, error) {
+	s, err := r.selectPart(ApplyRequest{
+		Bases:  []contracts.Commit{change.From},
+		Result: change.To,
+		Part:   Part{Paths: paths},
+	})
+	if err != nil {
+		return "", err
+	}
+	return s.addSpan(change.From, change)
+}
+
 // matchPaths returns the files that the part's paths select. Each path must match one.
 func (s selection) matchPaths() (pathSet, error) {
 	paths := s.request.Part.Paths

@@ -139,3 +139,8 @@ func parseDeltas(fields []string) Deltas {
 	}
 	return deltas
 }
+
+// ChangingLines lists the text files in which two commits differ by a line that matches a POSIX regular expression.
+func (r *Repo) ChangingLines(from, to contracts.Commit, pattern string) ([]string, error) {
+	return r.store.list("diff-tree", "-r", "-z", "--name-only", "-G"+pattern, string(from), string(to))
+}

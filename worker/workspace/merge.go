@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -156,4 +157,20 @@ func pathsInMessages(messages string) []string {
 		fields = fields[next:]
 	}
 	return paths
+}
+
+// Heads returns those of the commits from which none of the others descends, once each and in their order.
+func (r *Repo) Heads(commits []contracts.Commit) ([]contracts.Commit, error) {
+	args := []string{"merge-base", "--independent"}
+	for _, commit := range commits {
+		args = append(args, string(commit))
+	}
+	independent, err := r.store.run(args...)
+	var heads []contracts.Commit
+	for _, commit := range commits {
+		if strings.Contains(independent, string(commit)) && !slices.Contains(heads, commit) {
+			heads = append(heads, commit)
+		}
+	}
+	return heads, err
 }

@@ -28,16 +28,28 @@ func (r *Repo) OpenExactPatch(from, to contracts.Commit) (*os.File, error) {
 // Patch returns the patch between two commits for reading. It names every file, but only sums up the changes that are
 // binary or too long. It runs no textconv, which would decrypt files into logs and reports.
 func (r *Repo) Patch(from, to contracts.Commit) (string, error) {
-	// As for the user's own diffs, the attributes are those of the checkout.
-	g := r.store.withWorkTree(r.Root).
-		withConfig(r.settings.matching("diff.*.binary", "diff.*.xfuncname").entries()...).
-		withConfig(treatHugeFilesAsBinary)
-	patch, err := r.openPatch(g, from, to)
+	patch, err := r.openPatch(r.forReading(), from, to)
 	if err != nil {
 		return "", err
 	}
 	defer patch.Close()
 	return abridgePatch(patch, maxQuotedPerFile, maxQuoted)
+}
+
+// Stat returns what git diff --stat prints for two commits.
+func (r *Repo) Stat(from, to contracts.Commit) (stat string, err error) {
+	err = r.fetchingIfNeeded(string(from), string(to), func() (err error) {
+		stat, err = r.forReading().runRaw("", "diff-tree", "-r", "-M", "--stat", string(from), string(to))
+		return err
+	})
+	return stat, err
+}
+
+// forReading returns the git for diffs that a person reads. As for their own, the attributes are those of the checkout.
+func (r *Repo) forReading() git {
+	return r.store.withWorkTree(r.Root).
+		withConfig(r.settings.matching("diff.*.binary", "diff.*.xfuncname").entries()...).
+		withConfig(treatHugeFilesAsBinary)
 }
 
 // openPatch has git write to a file, so that the time a person spends in a pager does not count towards its timeout.

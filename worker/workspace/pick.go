@@ -25,6 +25,19 @@ func (r *Repo) Pick(onto contracts.Commit, change contracts.Diff) (contracts.Com
 	return commit, conflicts, err
 }
 
+// PickOver is Pick for a commit to look at. A file that conflicts is as the change left it.
+func (r *Repo) PickOver(onto contracts.Commit, change contracts.Diff) (contracts.Commit, error) {
+	picked, conflicts, err := r.Pick(onto, change)
+	if err != nil || len(conflicts) == 0 {
+		return picked, err
+	}
+	deltas, err := r.Compare(change.To, picked)
+	if err != nil {
+		return "", err
+	}
+	return r.Revert(picked, deltas.only(newPathSet(conflicts)), "A change over another", onto)
+}
+
 // mergeTrees merges into current what differs between before and after.
 func (r *Repo) mergeTrees(before, current, after Tree) (Tree, []string, error) {
 	if before == current {

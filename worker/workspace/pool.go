@@ -30,7 +30,8 @@ const (
 	// the search on a file system that reports every lock as taken.
 	maxInUse = 1000
 	// abandonedLockWait is how long a git command of a dead run may take to finish and release its workspace.
-	abandonedLockWait = 10 * time.Second
+	abandonedLockWait  = 10 * time.Second
+	maxSnapshotRetries = 4
 )
 
 // Pool hands out workspaces and keeps them for reuse, since checking out another commit is far
@@ -168,6 +169,27 @@ func (p *Pool) AcquireAbandoned(matches func(Lease) bool) ([]*Workspace, error) 
 		found = append(found, w)
 	}
 	return found, nil
+}
+
+// SnapshotLeased commits the files that are yet to be saved under ref, or returns "" if no workspace has any. It takes
+// no lock and disturbs nothing, so the attempt may be going on in another process.
+func (p *Pool) SnapshotLeased(ref Ref, filters Filters) (contracts.Commit, error) {
+	for pool, n := range p.all {
+		w := newWorkspace(p.repo, pool.workspaceRoot(n), n, nil)
+		if w.Lease().Ref != ref || !exists(w.Dir) {
+			continue
+		}
+		commit, err := w.SnapshotLive(filters)
+		// The agent may remove a file between the moments at which git lists it and reads it.
+		for retries := 0; err != nil && !isTimeout(err) && retries < maxSnapshotRetries; retries++ {
+			commit, err = w.SnapshotLive(filters)
+		}
+		// If the lease has ended meanwhile, the files are saved, and these may be another attempt's.
+		if readState(w.root).Lease.Ref == ref {
+			return commit, err
+		}
+	}
+	return "", nil
 }
 
 // RemoveIdle removes the workspaces that are neither in use nor hold unsaved work.

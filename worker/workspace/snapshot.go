@@ -131,7 +131,7 @@ func (w *Workspace) SnapshotLive(filters Filters) (contracts.Commit, error) {
 	if err != nil {
 		return "", err
 	}
-	return w.repo.commit(tree, "Work in progress", w.state.Lease.From)
+	return w.repo.commit(tree, WithUntracked("Work in progress", found.noLongerTracked), w.state.Lease.From)
 }
 
 // SaveAbandoned saves the files of an abandoned workspace as its lease asks, and ends the lease.
