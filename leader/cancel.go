@@ -71,11 +71,15 @@ func (p *Project) cancelStopped(dir logs.Dir) (*logs.Run, error) {
 		return nil, err
 	}
 	defer recorder.close()
-	end := p.cancelledEnd(recorder)
-	if err := recorder.recordBetweenExecutions(contracts.Event{End: &end}); err != nil {
+	if err := recordCancelled(recorder); err != nil {
 		return nil, contracts.AsMachineError(err)
 	}
 	return recorder.run, nil
+}
+
+func recordCancelled(r *recorder) error {
+	end := r.project.cancelledEnd(r)
+	return r.recordBetweenExecutions(contracts.Event{End: &end})
 }
 
 // cancelledEnd keeps the result of a paused run, and saves the work so far of one that was interrupted.
@@ -89,6 +93,9 @@ func (p *Project) cancelledEnd(r *recorder) contracts.ExecutionEnd {
 		return end
 	}
 	end := contracts.ExecutionEnd{Outcome: contracts.Cancelled}
+	if len(r.run.Contributions("")) == 0 && r.run.Delivered == nil {
+		return end
+	}
 	repo, err := openRepo(p.checkout)
 	if err != nil {
 		return withoutWorkSoFar(end, err)
