@@ -88,6 +88,9 @@ func (r *Repo) findDeliveries(results lineage) ([]delivery, error) {
 	var deliveries []delivery
 	// Backward, so that an applied commit counts for the latest result that it includes.
 	for _, result := range slices.Backward(results[1:]) {
+		if result == results[0] {
+			continue // the work has all been taken back, and no applied commit counts for that
+		}
 		var found []delivery
 		for _, via := range record.including(result) {
 			if !seen[via] {
