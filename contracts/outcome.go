@@ -97,6 +97,15 @@ type IgnoredFiles struct {
 // CheckedCommit returns the commit under which the journal has the result's checks.
 func (e ExecutionEnd) CheckedCommit() Commit { return cmp.Or(e.Checked, e.Commit) }
 
+// ResultBranch returns the branch that holds the run's change, or "" if it has none. A run that has taken back its
+// earlier work still has a Branch, which is as the base.
+func (e ExecutionEnd) ResultBranch() string {
+	if e.Change.Files == 0 && e.Onto == "" {
+		return ""
+	}
+	return e.Branch
+}
+
 // Resumable reports whether a resume can take the run further.
 func (e ExecutionEnd) Resumable() bool {
 	if e.Outcome == Failed {

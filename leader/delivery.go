@@ -82,7 +82,7 @@ func requireDone(run *logs.Run) error {
 	switch {
 	case run.End == nil || run.End.Outcome != contracts.Done:
 		return undelivered("%s is not done: it is %s. convene status shows how to go on", run.Spec.Run, run.Outcome())
-	case run.End.Branch == "", run.End.Onto == "" && run.End.Change.Files == 0:
+	case run.End.ResultBranch() == "":
 		return undelivered("%s changed nothing", run.Spec.Run)
 	}
 	return nil

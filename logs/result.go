@@ -87,7 +87,7 @@ func (r *Run) Result() Result {
 	result.Reason = end.Reason
 	result.Summary = strings.TrimSpace(end.Summary + "\n\n" + strings.Join(r.Notable, "\n"))
 	result.Commit = cmp.Or(end.Commit, r.Spec.Base)
-	result.Branch = end.Branch
+	result.Branch = end.ResultBranch()
 	result.Unfinished = end.Unfinished() && end.Commit != ""
 	for _, check := range r.Checks(end.CheckedCommit()) {
 		// A reviewer may have failed a check after its result was recorded.
