@@ -110,7 +110,11 @@ func currentSettings(repo *workspace.Repo, run *logs.Run, given contracts.Flags)
 	if err != nil {
 		return nil, err
 	}
-	return newSettings(repo, cfg.Config, run.Spec, cfg.flags), nil
+	attachments, err := run.Dir.ReadAttachments(run.Spec.Attachments) // for the secrets in them
+	if err != nil {
+		return nil, err
+	}
+	return newSettings(repo, cfg.Config, run.Spec, cfg.flags, attachments), nil
 }
 
 // reloadSettings gives the execution its settings, and masks the journal's further lines by them.

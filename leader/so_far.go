@@ -114,8 +114,8 @@ func (g *gatherer) changeOf(c logs.Contribution) (contracts.Diff, error) {
 func (g *gatherer) unfinishedChange(c logs.Contribution) (contracts.Diff, error) {
 	w, err := g.worker()
 	if err != nil {
-		// Without the config, nothing says what is secret or protected.
-		g.omit(c.Step, "its unfinished files, since the config cannot be read: "+err.Error())
+		// Without the settings, nothing says what is secret or protected.
+		g.omit(c.Step, "its unfinished files, since the run's settings cannot be read: "+err.Error())
 		return contracts.Diff{}, nil
 	}
 	attempt := worker.UnfinishedAttempt{EditCall: *c.Edit, Step: c.Step, Attempt: c.Attempt}
