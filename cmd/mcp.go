@@ -41,7 +41,8 @@ func (a *app) newMCPServer() *mcp.Server {
 	addTool(server, "status", a.mcpStatus, "Tell how a run stands: running, done, failed, or paused with a question.")
 	addTool(server, "wait", a.mcpWait, "Wait until a run stops, and give its result. Giving up does not stop the run.")
 	addTool(server, "result", a.mcpResult, "Give a finished run's outcome, branch, checks and findings, and its diff.")
-	addTool(server, "diff", a.mcpDiff, "Give the change of a run or of one step at any time, with the files of agents at work.")
+	addTool(server, "diff", a.mcpDiff,
+		"Give the change of a run or of one step at any time, with the files of agents at work.")
 	addCommandTool(server, "answer", a.mcpAnswer,
 		"Answer a run that is waiting, which then goes on in the background.")
 	addCommandTool(server, "tell", a.mcpTell,

@@ -63,9 +63,10 @@ func (r *Run) editingSteps() []*Step {
 // unusedSteps returns the steps whose work, with that of the steps inside them, is no part of the run's.
 func (r *Run) unusedSteps() []contracts.StepID {
 	dropped := r.droppedSteps()
+	isDropped := func(id contracts.StepID) bool { return slices.Contains(dropped, id) }
 	unused := slices.Clone(dropped)
 	for _, rivals := range r.rivals {
-		rivals = slices.DeleteFunc(slices.Clone(rivals), func(id contracts.StepID) bool { return slices.Contains(dropped, id) })
+		rivals = slices.DeleteFunc(slices.Clone(rivals), isDropped)
 		if len(rivals) > 0 {
 			best := slices.MaxFunc(rivals, func(a, b contracts.StepID) int { return int(r.headway(a) - r.headway(b)) })
 			unused = append(unused, slices.DeleteFunc(rivals, func(id contracts.StepID) bool { return id == best })...)
