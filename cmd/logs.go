@@ -1,11 +1,11 @@
 package cmd
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"io"
-	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,39 +15,52 @@ import (
 	"convene/logs"
 )
 
+type logsOptions struct{ follow, actionsOnly bool }
+
 func (a *app) logsCommand() *cobra.Command {
-	var follow bool
+	var options logsOptions
 	cmd := &cobra.Command{
 		Use:   "logs [RUN] [STEP]",
 		Short: "Show what a run's agents received, thought, did and answered",
 		Long: `Show the agent logs of a run, or of one step and those inside it.
 With --json, show the journal's events as JSON Lines.`,
 		Example: `  convene logs limiter
-  convene logs --follow
+  convene logs --follow --actions
   convene logs add-per-key --follow --json`,
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if options.actionsOnly && a.json {
+				return errors.New("--json prints the journal, which has no briefs or thoughts: leave out --actions")
+			}
 			project, err := a.findProject()
 			if err != nil {
 				return err
 			}
-			run, step, err := readRunAndStep(project, args, follow)
+			run, step, err := readRunAndStep(project, args, options.follow)
 			if err != nil {
 				return err
 			}
-			return a.printLogs(cmd.Context(), run.Dir, step, follow)
+			return a.printLogs(cmd.Context(), run.Dir, step, options)
 		},
 	}
-	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run stops, picking up steps as they start")
-	return a.withJSON(cmd)
+	flags := a.withJSON(cmd).Flags()
+	flags.BoolVarP(&options.follow, "follow", "f", false, "go on until the run stops, picking up steps as they start")
+	flags.BoolVar(&options.actionsOnly, "actions", false, "leave out briefs and thoughts")
+	return cmd
 }
 
-func (a *app) printLogs(ctx context.Context, dir logs.Dir, within contracts.StepID, follow bool) error {
+func (a *app) printLogs(ctx context.Context, dir logs.Dir, within contracts.StepID, options logsOptions) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	reader := logs.NewReader(dir)
 	watcher := logs.Watch(ctx, string(dir))
-	tail := logTail{screen: a.stdout, dir: dir, watcher: watcher, printed: map[contracts.StepID]int64{}}
+	printer := logPrinter{
+		screen:      a.stdout,
+		dir:         dir,
+		watcher:     watcher,
+		actionsOnly: options.actionsOnly,
+		steps:       map[contracts.StepID]*printedLog{},
+	}
 	printEvent := func(event contracts.Event) {
 		if a.json && event.Step.Within(within) {
 			_, _ = io.WriteString(a.stdout, textutil.SanitizeJSON(string(contracts.JSON(event)))+"\n")
@@ -58,53 +71,59 @@ func (a *app) printLogs(ctx context.Context, dir logs.Dir, within contracts.Step
 		err := reader.Refresh(printEvent)
 		for _, step := range reader.Run.Steps {
 			if !a.json && step.ID.Within(within) {
-				tail.printNew(step.ID)
+				printer.printNew(step.ID)
 			}
 		}
 		if err != nil {
 			return err
 		}
-		if !follow || !reader.Run.Live {
+		if !options.follow || !reader.Run.Live {
 			break
 		}
 	}
 	return nil
 }
 
-// logTail prints the lines that are added to a run's agent logs.
-type logTail struct {
-	screen   *view.Screen
-	dir      logs.Dir
-	watcher  *logs.Watcher
-	printed  map[contracts.StepID]int64 // bytes of each log
-	lastStep contracts.StepID
+// logPrinter prints the lines that are added to a run's agent logs.
+type logPrinter struct {
+	screen      *view.Screen
+	dir         logs.Dir
+	watcher     *logs.Watcher
+	actionsOnly bool
+	steps       map[contracts.StepID]*printedLog
+	lastStep    contracts.StepID
+}
+
+// printedLog is how far one step's log has been printed.
+type printedLog struct {
+	tail     *logs.LogTail
+	filter   logs.ActionFilter
+	hasBegun bool
 }
 
 // printNew prints the whole lines that a step's log has gained.
-func (t *logTail) printNew(step contracts.StepID) {
-	file, err := os.Open(t.dir.AgentLog(step))
-	if err != nil {
-		return // not every step has a log
+func (p *logPrinter) printNew(step contracts.StepID) {
+	if p.steps[step] == nil {
+		p.steps[step] = &printedLog{tail: p.dir.TailLog(step)}
 	}
-	defer file.Close()
-	if _, err := file.Seek(t.printed[step], io.SeekStart); err != nil {
-		return
+	log := p.steps[step]
+	added := log.tail.ReadNew()
+	if p.actionsOnly {
+		added = log.filter.Filter(added)
 	}
-	added, _ := io.ReadAll(file) // the rest is read next time
-	end := bytes.LastIndexByte(added, '\n')
-	if end < 0 {
+	if added == "" {
 		return
 	}
 	switch {
-	case t.printed[step] == 0:
-		t.watcher.Add(filepath.Dir(file.Name()))
-		if t.lastStep != "" {
-			t.screen.Print("")
+	case !log.hasBegun:
+		p.watcher.Add(filepath.Dir(p.dir.AgentLog(step)))
+		if p.lastStep != "" {
+			p.screen.Print("")
 		}
-	case t.lastStep != step:
-		t.screen.Print("\n# " + string(step) + ", continued")
+	case p.lastStep != step:
+		p.screen.Print("\n# " + string(step) + ", continued")
 	}
-	t.screen.Print(string(added[:end]))
-	t.printed[step] += int64(end) + 1
-	t.lastStep = step
+	p.screen.Print(strings.TrimSuffix(added, "\n"))
+	log.hasBegun = true
+	p.lastStep = step
 }

@@ -94,7 +94,8 @@ func (t *Transcript) Close() error {
 
 // CodeBlock sets text as indented code, in which Markdown can mean nothing.
 func CodeBlock(text string) string {
-	return "    " + strings.ReplaceAll(strings.TrimRight(textutil.Sanitize(text), "\n"), "\n", "\n    ") + "\n"
+	text = strings.TrimRight(textutil.Sanitize(text), "\n")
+	return CodeIndent + strings.ReplaceAll(text, "\n", "\n"+CodeIndent) + "\n"
 }
 
 // inlineCode sets a name as inline code, after a space.

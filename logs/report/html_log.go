@@ -7,19 +7,14 @@ import (
 
 	"convene/contracts"
 	"convene/contracts/textutil"
+	"convene/logs"
 )
 
 // maxLogBytes is the most that the page shows of all the agent logs together.
 const maxLogBytes = 32 << 20
 
-// codeIndent starts each line of a code block in an agent log. Only convene's own lines lack it.
-const codeIndent = "    "
-
-var (
-	// The last two entities keep a CI runner from seeing a command, and cost far less than SanitizeForCI.
-	logEscaper      = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "::", ":&#58;", "##", "#&#35;")
-	markdownRemover = strings.NewReplacer("*", "", "`", "", "\n", "")
-)
+// The last two entities keep a CI runner from seeing a command, and cost far less than SanitizeForCI.
+var logEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "::", ":&#58;", "##", "#&#35;")
 
 // AgentLog renders a step's agent-log.md. It uses no template, since logs are nearly all of a large page,
 // and a template is slow over them.
@@ -40,7 +35,7 @@ func cutMiddle(log string, limit int) string {
 		return log
 	}
 	const notice = "\n*The middle is left out: see agent-log.md.*\n"
-	return textutil.Truncate(log, limit/2) + notice + codeIndent + textutil.Tail(log, limit/2)
+	return textutil.Truncate(log, limit/2) + notice + logs.CodeIndent + textutil.Tail(log, limit/2)
 }
 
 // withoutTitle drops a log's top heading and the line below it, which name the step and the run as the page does.
@@ -63,7 +58,7 @@ type logRenderer struct {
 }
 
 func (r *logRenderer) addLine(line string) {
-	if code, ok := strings.CutPrefix(line, codeIndent); ok {
+	if code, ok := strings.CutPrefix(line, logs.CodeIndent); ok {
 		r.code.WriteString(code)
 		return
 	}
@@ -71,7 +66,7 @@ func (r *logRenderer) addLine(line string) {
 		return
 	}
 	r.flushCode()
-	label := markdownRemover.Replace(line)
+	label := logs.PlainLabel(line)
 	r.inBrief = contracts.ActivityKind(label) == contracts.Received
 	if heading, ok := strings.CutPrefix(label, "## "); ok {
 		r.writeElement("<h3>", heading, "</h3>\n")
