@@ -46,9 +46,10 @@ func (a *app) runInForeground(execution *leader.Execution) *logs.Run {
 	a.stderr.Header(run)
 
 	attended := view.InForeground(a.stdin) && a.stderr.IsTerminal() && os.Getenv("CI") == ""
-	follower := a.newFollower(run.Dir, run.LastSeq)
+	follower := &follower{screen: a.stderr, reader: logs.NewReader(run.Dir), skip: run.LastSeq}
+	a.addLiveView(ctx, follower)
 	if attended {
-		follower.prompter = newPrompter(a.stderr, a.hints(run), execution)
+		follower.prompter = newPrompter(a.stdin, a.stderr, a.hints(run), execution)
 	}
 	following, stopFollowing := context.WithCancel(context.Background())
 	var display sync.WaitGroup

@@ -2,23 +2,19 @@ package cmd
 
 import (
 	"context"
-	"os"
-	"os/signal"
-	"regexp"
-	"syscall"
-	"time"
+	"fmt"
 
 	"convene/cmd/view"
 	"convene/contracts"
+	"convene/leader"
 	"convene/logs"
 )
 
 // follower shows a run's progress from its journal: as a live view on a terminal, or else as a line for each event.
 type follower struct {
-	screen   *view.Screen
-	reader   *logs.Reader
-	keyboard keyboard
-	live     *view.Live // nil off a terminal
+	screen *view.Screen
+	reader *logs.Reader
+	live   *view.Live // nil off a terminal
 	// skip is the number of events from earlier executions, which get no line.
 	skip int
 	// prompter is set if a person is there to answer questions.
@@ -27,23 +23,48 @@ type follower struct {
 	watchOnly bool
 }
 
-func (a *app) newFollower(dir logs.Dir, skip int) *follower {
-	f := &follower{screen: a.stderr, reader: logs.NewReader(dir), keyboard: keyboard{terminal: a.stdin}, skip: skip}
-	if f.screen.CanDraw() {
-		f.live = &view.Live{Screen: f.screen, Keyboard: a.stdin, QuitHelp: "ctrl-c stop"}
+// addLiveView gives a follower the live view, if that can be drawn. ctx bounds what the user starts from it.
+func (a *app) addLiveView(ctx context.Context, f *follower) {
+	if !f.screen.CanDraw() {
+		return
 	}
-	return f
+	id := string(f.reader.Run.Dir.Run())
+	patch := func(step contracts.StepID) (string, error) {
+		project, run, err := a.readRun(id)
+		if err != nil {
+			return "", err
+		}
+		return project.StepPatch(run, step)
+	}
+	tell := func(step contracts.StepID, text string) error {
+		if err := refuseInsideRun("tell"); err != nil {
+			return err
+		}
+		project, run, err := a.readRun(id)
+		if err != nil {
+			return err
+		}
+		request := leader.TellRequest{Step: step, Text: text, Flags: contracts.Flags{Config: a.configFile}}
+		_, err = project.Tell(ctx, run, request)
+		return err
+	}
+	options := view.LiveOptions{Stdin: a.stdin, CanQuit: f.watchOnly, Patch: patch, Tell: tell}
+	f.live = view.NewLive(f.screen, f.reader, options)
 }
 
 // follow shows progress until ctx ends. It draws the live view only until drawing ends, so that what is printed while
 // a cancelled run stops stays on the screen.
 func (f *follower) follow(ctx, drawing context.Context) error {
-	defer f.screen.CloseLiveView()
-	resized := make(chan os.Signal, 1)
-	signal.Notify(resized, syscall.SIGWINCH)
-	defer signal.Stop(resized)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	drawing, stopDrawing := context.WithCancel(drawing)
+	context.AfterFunc(ctx, stopDrawing)
+	if f.live != nil {
+		defer f.live.Finish()
+	}
+	if f.prompter != nil {
+		defer f.prompter.withdraw()
+	}
 	run := f.reader.Run
 	changes := logs.Watch(ctx, string(run.Dir)).Changes // closes when ctx ends
 	for {
@@ -51,28 +72,17 @@ func (f *follower) follow(ctx, drawing context.Context) error {
 		if err := f.reader.Refresh(f.printEvent); err != nil {
 			return err
 		}
-		watchedRunStopped := f.watchOnly && run.Outcome() != contracts.Running
-		if lastRead || watchedRunStopped {
+		switch {
+		case lastRead || f.watchedRunHasStopped():
 			return nil
-		}
-		prompting := f.prompter != nil && f.prompter.prompt(run, &f.keyboard)
-		if !prompting && drawing.Err() == nil {
-			f.draw()
-		}
-		select {
-		case <-changes:
-		case <-resized:
-		case typed, open := <-f.keyboard.typed:
-			switch {
-			case !open:
-				f.keyboard.markClosed()
-			case prompting:
-				f.prompter.submit(typed)
-			case f.live != nil:
-				if quit := f.handleKeys(typed); quit {
-					return nil
-				}
+		case f.hasQuestion():
+			f.prompter.ask(run, changes)
+		case f.live != nil && drawing.Err() == nil && f.screen.CanDraw():
+			if quit := f.showLiveView(drawing); quit {
+				return nil
 			}
+		default:
+			<-changes
 		}
 	}
 }
@@ -83,50 +93,23 @@ func (f *follower) printEvent(event contracts.Event) {
 	}
 }
 
-func (f *follower) draw() {
-	if f.live != nil && f.screen.CanDraw() {
-		f.live.Draw(f.reader.Run)
-		f.keyboard.listen()
-	}
+func (f *follower) watchedRunHasStopped() bool {
+	return f.watchOnly && f.reader.Run.Outcome() != contracts.Running
 }
 
-// In the live view the terminal sends no signals, and these keys arrive as text.
-const (
-	ctrlC = "\x03"
-	ctrlZ = "\x1a"
-)
-
-// oneKey matches a character or an escape sequence. One read returns several when a key is held down.
-var oneKey = regexp.MustCompile(`(?s)\x1b(\[[0-?]*|O)[@-~]|.`)
-
-// handleKeys acts on keys typed in the live view, and reports whether the user has asked to stop watching.
-func (f *follower) handleKeys(typed string) (quit bool) {
-	for _, key := range oneKey.FindAllString(typed, -1) {
-		if handled := f.live.HandleKey(f.reader.Run, key); handled {
-			continue
-		}
-		switch {
-		case f.watchOnly && (key == "q" || key == ctrlC):
-			return true
-		case key == ctrlC:
-			_ = syscall.Kill(os.Getpid(), syscall.SIGINT)
-		case key == ctrlZ:
-			f.suspend()
-		}
-	}
-	return false
+// hasQuestion reports whether there is a question to ask now. One waits while a message is being typed, the rest of
+// which would answer it.
+func (f *follower) hasQuestion() bool {
+	isTyping := f.live != nil && f.live.IsTyping()
+	return f.prompter != nil && !isTyping && f.prompter.hasQuestion(f.reader.Run)
 }
 
-// suspend stops the whole process group, as the terminal would. It waits to be continued, since the stop takes a
-// moment in which nothing may be drawn.
-func (f *follower) suspend() {
-	continued := make(chan os.Signal, 1)
-	signal.Notify(continued, syscall.SIGCONT)
-	defer signal.Stop(continued)
-	f.screen.CloseLiveView()
-	_ = syscall.Kill(0, syscall.SIGTSTP)
-	select {
-	case <-continued:
-	case <-time.After(time.Second): // a process group with no shell above it is never stopped
+// showLiveView reports whether the user has asked to stop watching. If the view fails, plain lines take its place.
+func (f *follower) showLiveView(ctx context.Context) (quit bool) {
+	quit, err := f.live.Show(ctx, func() bool { return f.watchedRunHasStopped() || f.hasQuestion() })
+	if err != nil {
+		f.screen.Error(fmt.Errorf("the live view failed: %w", err))
+		f.live = nil
 	}
+	return quit
 }

@@ -1,6 +1,8 @@
 package cmd
 
 import (
+	"os"
+
 	"convene/cmd/view"
 	"convene/contracts"
 	"convene/leader"
@@ -9,39 +11,69 @@ import (
 
 // prompter asks a run's questions on the terminal, one at a time.
 type prompter struct {
+	terminal  *os.File
 	screen    *view.Screen
 	hints     view.Hints
 	execution *leader.Execution
 	// current is the question on the screen, or nil.
-	current *contracts.Event
+	current *prompt
 	// handled keeps a question from being asked again while its answer is on the way to the journal.
 	handled map[contracts.Key]bool
 }
 
-func newPrompter(screen *view.Screen, hints view.Hints, execution *leader.Execution) *prompter {
-	return &prompter{screen: screen, hints: hints, execution: execution, handled: map[contracts.Key]bool{}}
+// prompt is a question, and the reading of its answer.
+type prompt struct {
+	question    contracts.Event
+	line        <-chan string
+	stopReading func()
 }
 
-// prompt shows the next open question if none is on the screen, and reports whether one is.
-func (p *prompter) prompt(run *logs.Run, keyboard *keyboard) bool {
-	if p.current != nil && !run.IsOpen(p.current.Key) {
-		p.current = nil // it was answered from elsewhere
+func newPrompter(terminal *os.File, screen *view.Screen, hints view.Hints, execution *leader.Execution) *prompter {
+	return &prompter{
+		terminal:  terminal,
+		screen:    screen,
+		hints:     hints,
+		execution: execution,
+		handled:   map[contracts.Key]bool{},
 	}
+}
+
+// hasQuestion reports whether a question is on the screen, or waits to be.
+func (p *prompter) hasQuestion(run *logs.Run) bool {
+	return p.current != nil || p.nextQuestion(run) != nil
+}
+
+// ask shows the next question if none is on the screen, and waits for its answer or a change to the run.
+func (p *prompter) ask(run *logs.Run, changes <-chan struct{}) {
 	if p.current == nil {
-		p.current = p.nextQuestion(run)
-		if p.current == nil {
-			return false
+		p.current = &prompt{question: *p.nextQuestion(run)}
+		p.screen.Prompt(run, p.hints, p.current.question)
+		p.current.line, p.current.stopReading = view.ReadLine(p.terminal)
+	}
+	question := p.current.question
+	if !run.IsOpen(question.Key) { // it was answered from elsewhere
+		p.withdraw()
+		return
+	}
+	select {
+	case <-changes:
+	case line, typed := <-p.current.line:
+		p.withdraw()
+		if typed {
+			p.submit(question, line)
+		} else { // nobody is there after all
+			p.handled[question.Key] = true
+			_ = p.execution.Cancel() // Ctrl-C still works if this does not
 		}
-		p.screen.Prompt(run, p.hints, *p.current)
 	}
-	keyboard.listen()
-	if keyboard.closed {
-		// Nobody is there after all.
-		p.handled[p.current.Key] = true
+}
+
+// withdraw stops waiting for an answer, and leaves the terminal's input to others.
+func (p *prompter) withdraw() {
+	if p.current != nil {
+		p.current.stopReading()
 		p.current = nil
-		_ = p.execution.Cancel() // Ctrl-C still works if this does not
 	}
-	return true
 }
 
 func (p *prompter) nextQuestion(run *logs.Run) *contracts.Event {
@@ -53,10 +85,8 @@ func (p *prompter) nextQuestion(run *logs.Run) *contracts.Event {
 	return nil
 }
 
-// submit answers the current question. After an error, the question is asked again.
-func (p *prompter) submit(line string) {
-	question := *p.current
-	p.current = nil
+// submit answers a question. After an error, the question is asked again.
+func (p *prompter) submit(question contracts.Event, line string) {
 	if err := p.execution.Answer(question, line); err != nil {
 		p.screen.Error(err)
 		return

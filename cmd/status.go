@@ -59,11 +59,8 @@ func newStatusJSON(project *leader.Project, run *logs.Run) statusJSON {
 func (a *app) watch(ctx context.Context, dir logs.Dir) (*logs.Run, error) {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
-	follower := a.newFollower(dir, 0)
-	follower.watchOnly = true
-	if follower.live != nil {
-		follower.live.QuitHelp = "q quit"
-	}
+	follower := &follower{screen: a.stderr, reader: logs.NewReader(dir), watchOnly: true}
+	a.addLiveView(ctx, follower)
 	if err := follower.follow(ctx, ctx); err != nil {
 		return nil, err
 	}

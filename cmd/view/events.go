@@ -11,6 +11,9 @@ import (
 // maxEventBytes limits the text of an event's line.
 const maxEventBytes = 200
 
+// eventColumns are fixed, since the later lines are not known when the first is printed.
+var eventColumns = columns{name: 28, description: 56}
+
 // Event prints a line for e, if it is of interest to people. Call it just after e has been applied to run.
 func (s *Screen) Event(run *logs.Run, e contracts.Event) {
 	if e.Step == "" && e.Note != nil && isMessage(e.Note) {
@@ -26,7 +29,7 @@ func (s *Screen) Event(run *logs.Run, e contracts.Event) {
 
 func (s *Screen) printStepEvent(run *logs.Run, step *logs.Step, e contracts.Event) {
 	printLine := func(mark, text string) {
-		s.writeLine(mark + " " + padToWidth(string(step.ID), minNameWidth) + " " + text)
+		s.writeLine(mark + " " + fitName(string(step.ID), eventColumns.name) + " " + text)
 	}
 	switch {
 	case e.Launch != nil:
@@ -44,7 +47,7 @@ func (s *Screen) printStepEvent(run *logs.Run, step *logs.Step, e contracts.Even
 	case e.Note != nil && isMessage(e.Note):
 		printLine(s.warn.Render("→"), oneLine(shortFirstLine(e.Note.Text)))
 	case e.Note != nil && e.Note.Status.Ended() && !isHidden(step):
-		s.writeLine(s.stepRow(run, step, 0, string(step.ID), minNameWidth))
+		s.printStep(run, step, indentedName{text: string(step.ID)}, eventColumns)
 		s.printFindings(e.Note.Findings)
 	}
 }

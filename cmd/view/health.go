@@ -24,6 +24,7 @@ func (s *Screen) Health(results []leader.Health) {
 		if repeatsPrevious && result.Status == leader.HealthProblem {
 			detail = "the same"
 		}
-		s.writeLine(marks[result.Status] + " " + padToWidth(result.Topic, topicWidth) + " " + detail)
+		topic := fitToWidth(result.Topic, max(topicWidth, cellWidth(result.Topic)))
+		s.writeLine(marks[result.Status] + " " + topic + " " + detail)
 	}
 }

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,102 +8,85 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"convene/contracts"
-	"convene/contracts/textutil"
 	"convene/logs"
 )
 
 // minWidthForFigures is the width below which rows leave out time and cost, since what a step does matters more.
 const minWidthForFigures = 50
 
-// priority decides which steps are shown when not all of them fit. A lower one wins.
-type priority int
+// foldMark follows the name of a step whose inner steps are folded away.
+const foldMark = "/…"
 
-const (
-	prioritySelected priority = iota
-	priorityWorking           // an agent or a check is running in the step itself
-	priorityWaiting
-	priorityFailed
-	priorityRunningPattern
-	priorityOther
-)
-
-func priorityOf(step, selected *logs.Step) priority {
-	switch {
-	case step == selected:
-		return prioritySelected
-	case step.Status == contracts.StepRunning && step.HasLog():
-		return priorityWorking
-	case step.Status == contracts.StepWaiting:
-		return priorityWaiting
-	case step.Status == contracts.StepFailed:
-		return priorityFailed
-	case step.Status == contracts.StepRunning:
-		return priorityRunningPattern
-	default:
-		return priorityOther
-	}
-}
-
-// stepsThatFit returns at most limit steps, in their original order.
-// It chooses by priority, then by nearness to the selected step, and then prefers the later one.
-func stepsThatFit(steps []*logs.Step, selected *logs.Step, limit int) []*logs.Step {
-	selectedIndex := slices.Index(steps, selected)
-	distance := func(i int) int { return max(i-selectedIndex, selectedIndex-i) }
-	indexes := make([]int, len(steps))
-	for i := range indexes {
-		indexes[i] = i
-	}
-	slices.SortFunc(indexes, func(a, b int) int {
-		return cmp.Or(
-			cmp.Compare(priorityOf(steps[a], selected), priorityOf(steps[b], selected)),
-			cmp.Compare(distance(a), distance(b)),
-			cmp.Compare(b, a),
-		)
-	})
-	indexes = indexes[:min(limit, len(indexes))]
-	slices.Sort(indexes)
-
-	var chosen []*logs.Step
-	for _, i := range indexes {
-		chosen = append(chosen, steps[i])
-	}
-	return chosen
-}
-
-// stepRows returns a line for each step, with its status mark, name, description, time and cost.
-func (l *Live) stepRows(run *logs.Run, steps []*logs.Step, selected *logs.Step, width int) []string {
+// stepRows returns a line for each of some steps, with its status mark, name, description, time and cost.
+func (l *Live) stepRows(steps []*logs.Step, folded map[*logs.Step]bool) []string {
+	run := l.reader.Run
 	names := relativeNames(steps)
 	nameWidth := 0
-	for _, name := range names {
-		nameWidth = max(nameWidth, name.indent+ansi.StringWidth(name.text))
+	for i, step := range steps {
+		if folded[step] {
+			names[i].text += foldMark
+		}
+		nameWidth = max(nameWidth, names[i].width())
 	}
-	nameWidth = min(nameWidth, width*2/5) // most of a row is for the description
+	nameWidth = min(nameWidth, l.width*2/5) // most of a row is for the description
 
+	chosen := l.chosenStep()
 	var rows []string
 	for i, step := range steps {
-		indent := min(names[i].indent, nameWidth/2)
-		label := spaces(indent) + fitToWidth(names[i].text, nameWidth-indent)
+		label := names[i].fit(nameWidth)
 		cursor := " "
-		if step == selected {
+		if step == chosen {
 			cursor = ">"
 			label = l.strong.Render(label)
 		}
 		prefix := cursor + l.statusMark(run.StatusOf(step)) + " " + label + "  "
 
-		figures := ""
-		if hasRun(step) && width >= minWidthForFigures {
-			elapsed := textutil.FormatClock(step.Duration(run.Now()))
-			figures = fmt.Sprintf("%8s%8s", elapsed, totalUsage(run, step).FormatCost())
+		suffix := ""
+		if hasRun(step) && l.width >= minWidthForFigures {
+			suffix = l.faint.Render(figures(run, step, l.steps.usage(step)))
 		}
-		remaining := max(width-ansi.StringWidth(prefix)-len(figures), 0)
-		rows = append(rows, prefix+fitToWidth(describeStep(step), remaining)+l.faint.Render(figures))
+		remaining := max(l.width-ansi.StringWidth(prefix+suffix), 0)
+		rows = append(rows, prefix+fitToWidth(describeStep(step), remaining)+suffix)
 	}
 	return rows
 }
 
-type indentedName struct {
-	indent int
-	text   string
+// treeRows lays out the tree in at most height lines. If it is too long, the steps that have ended are folded. If it
+// still is, the steps that matter most are shown, and the rest are counted.
+func (l *Live) treeRows(height int) []string {
+	steps, folded := l.listedSteps()
+	if len(steps) <= height {
+		return l.stepRows(steps, folded)
+	}
+	shown, rest := stepsThatFit(steps, l.chosenStep(), max(height-1, 1))
+	rows := append(l.stepRows(shown, folded), l.faint.Render(" ⋮ "+countByStatus(rest)))
+	return rows[:height]
+}
+
+// listedSteps returns the steps among which the arrows move, and those of them that are folded.
+func (l *Live) listedSteps() (steps []*logs.Step, folded map[*logs.Step]bool) {
+	if len(l.steps) <= l.height-headerHeight-footerHeight {
+		return l.steps, nil
+	}
+	return l.steps.fold(l.chosenStep())
+}
+
+// countByStatus returns text such as "30 more: 2 failed · 28 pending".
+func countByStatus(steps []*logs.Step) string {
+	counts := map[contracts.StepStatus]int{}
+	for _, step := range steps {
+		counts[step.Status]++
+	}
+	var parts []string
+	for _, status := range []contracts.StepStatus{
+		contracts.StepFailed, contracts.StepWaiting, contracts.StepRunning,
+		contracts.StepPending, contracts.StepDone, contracts.StepSkipped,
+	} {
+		if counts[status] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
+		}
+	}
+	return fmt.Sprintf("%d more: %s", len(steps), joinParts(parts...))
 }
 
 // relativeNames indents each step under its nearest ancestor among steps, and names it by its path from there.
@@ -123,18 +105,4 @@ func relativeNames(steps []*logs.Step) []indentedName {
 		ancestors = append(ancestors, step.ID)
 	}
 	return names
-}
-
-// totalUsage returns what a call has spent or, for a pattern, what all the calls in it have.
-func totalUsage(run *logs.Run, step *logs.Step) contracts.Usage {
-	if step.HasLog() {
-		return step.Usage()
-	}
-	var total contracts.Usage
-	for _, other := range run.Steps {
-		if other.ID.Within(step.ID) {
-			total = total.Plus(other.Usage())
-		}
-	}
-	return total
 }

@@ -28,7 +28,7 @@ func (s *Screen) Runs(runs []*logs.Run, standings []leader.Standing) {
 		return
 	}
 
-	width, _ := s.size()
+	width := s.width()
 	lines := fitTable(withoutColumn(rows, "TASK"), width, "TIME", "FLOW", "STARTED", "COST")
 	s.writeLine(s.faint.Render(lines[0]))
 	for i, run := range runs {

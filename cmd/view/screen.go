@@ -5,6 +5,7 @@
 package view
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"strings"
@@ -21,12 +22,12 @@ import (
 type Screen struct {
 	file *os.File
 
-	mu        sync.Mutex
-	altScreen *altScreen // nil unless the live view is showing
+	mu         sync.Mutex
+	fullScreen *fullScreen // the live view, if it has been opened since the last write
 
 	hasDocument atomic.Bool
 
-	good, bad, warn, faint, strong lipgloss.Style
+	plain, good, bad, warn, faint, strong lipgloss.Style
 }
 
 // NewScreen returns a Screen for file. Its colours are fixed, since asking a terminal for its own can stall.
@@ -35,6 +36,7 @@ func NewScreen(file *os.File) *Screen {
 	plain := lipgloss.NewRenderer(file).NewStyle().TabWidth(lipgloss.NoTabConversion)
 	return &Screen{
 		file:   file,
+		plain:  plain,
 		good:   plain.Foreground(green),
 		bad:    plain.Foreground(red),
 		warn:   plain.Foreground(yellow),
@@ -47,7 +49,10 @@ func NewScreen(file *os.File) *Screen {
 func (s *Screen) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.leaveAltScreen()
+	if s.fullScreen != nil {
+		s.fullScreen.close()
+		s.fullScreen = nil
+	}
 	return s.file.Write(p)
 }
 
@@ -66,6 +71,13 @@ func (s *Screen) Busy(doing string) { s.writeLine(s.faint.Render(oneLine(doing +
 
 // IsTerminal reports whether the screen is a terminal.
 func (s *Screen) IsTerminal() bool { return term.IsTerminal(int(s.file.Fd())) }
+
+// width returns the terminal's columns, or the usual number if it reports none.
+func (s *Screen) width() int {
+	const usual = 80
+	width, _, _ := term.GetSize(int(s.file.Fd())) // it is 0 after an error
+	return cmp.Or(width, usual)
+}
 
 // writeLine writes text that is sanitised already, and a newline.
 func (s *Screen) writeLine(text string) {
@@ -94,14 +106,20 @@ func (s *Screen) WarnUnsaved() {
 func (s *Screen) Patch(patch string) {
 	for line := range strings.Lines(textutil.SanitizeForCI(patch)) {
 		line = strings.TrimSuffix(line, "\n")
-		switch {
-		case strings.HasPrefix(line, "diff "):
-			line = s.strong.Render(line)
-		case strings.HasPrefix(line, "+"):
-			line = s.good.Render(line)
-		case strings.HasPrefix(line, "-"):
-			line = s.bad.Render(line)
-		}
-		s.writeLine(line)
+		s.writeLine(s.patchStyle(line).Render(line))
+	}
+}
+
+// patchStyle returns the style of a line of a diff.
+func (s *Screen) patchStyle(line string) *lipgloss.Style {
+	switch {
+	case strings.HasPrefix(line, "diff "):
+		return &s.strong
+	case strings.HasPrefix(line, "+"):
+		return &s.good
+	case strings.HasPrefix(line, "-"):
+		return &s.bad
+	default:
+		return &s.plain
 	}
 }

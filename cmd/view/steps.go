@@ -7,48 +7,85 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"convene/contracts"
 	"convene/contracts/textutil"
 	"convene/logs"
 )
 
-// The layout of a step's row.
+// The layout of a step's row, in columns.
 const (
 	indentPerLevel      = 2
 	minNameWidth        = 14
-	descriptionWidth    = 44
-	maxDescriptionBytes = 160
+	minDescriptionWidth = 44
+	// maxTreeWidth holds off a terminal too.
+	maxTreeWidth = 160
+	// figuresWidth is for a time of some hours, a cost of some hundred dollars, and the gap before each.
+	figuresWidth = 17
 )
+
+// maxDescriptionBytes limits a description that is printed in full.
+const maxDescriptionBytes = 160
+
+// columns are the widths of a row's name, with its indent, and of its description.
+type columns struct{ name, description int }
 
 // Tree prints a run's steps, each indented under its parent.
 func (s *Screen) Tree(run *logs.Run) { s.printTree(run, stepsInTreeOrder(run)) }
 
-// ExecutionTree is Tree for the latest execution: after a rebase, it leaves out the flow's steps.
-func (s *Screen) ExecutionTree(run *logs.Run) {
+// ExecutionTree is Tree for the latest execution.
+func (s *Screen) ExecutionTree(run *logs.Run) { s.printTree(run, executionSteps(run)) }
+
+// executionSteps is stepsInTreeOrder for the latest execution: in a rebase, it leaves out the flow's steps.
+func executionSteps(run *logs.Run) []*logs.Step {
 	steps := stepsInTreeOrder(run)
 	if rebase := run.Execution.Rebase; rebase != nil {
 		steps = slices.DeleteFunc(steps, func(step *logs.Step) bool { return !step.ID.Within(rebase.Step) })
 	}
-	s.printTree(run, steps)
+	return steps
 }
 
 func (s *Screen) printTree(run *logs.Run, steps []*logs.Step) {
-	nameWidth := minNameWidth
+	widths := columns{name: minNameWidth, description: minDescriptionWidth}
 	for _, step := range steps {
-		indent, name := treePosition(step)
-		nameWidth = max(nameWidth, indent+ansi.StringWidth(name))
+		widths.name = max(widths.name, treeName(step).width())
+		widths.description = max(widths.description, cellWidth(describeStep(step)))
 	}
+	room := s.treeWidth() - len("* ") - len(" ") - figuresWidth
+	widths.name = min(widths.name, room/2)
+	widths.description = min(widths.description, room-widths.name)
 	for _, step := range steps {
-		indent, name := treePosition(step)
-		s.writeLine(s.stepRow(run, step, indent, name, nameWidth))
+		s.printStep(run, step, treeName(step), widths)
 	}
 }
 
-func treePosition(step *logs.Step) (indent int, name string) {
+func (s *Screen) treeWidth() int {
+	width := s.width()
+	if !s.IsTerminal() || width < minWidthForFigures { // so narrow a terminal must wrap the rows anyway
+		return maxTreeWidth
+	}
+	return min(width, maxTreeWidth)
+}
+
+// indentedName is a step's name at its place in a tree.
+type indentedName struct {
+	indent int
+	text   string
+}
+
+func (n indentedName) width() int { return n.indent + cellWidth(n.text) }
+
+// fit returns the name and its indent in exactly width columns.
+func (n indentedName) fit(width int) string {
+	indent := min(n.indent, width/2)
+	if n.width() <= width {
+		indent = n.indent
+	}
+	return spaces(indent) + fitName(n.text, width-indent)
+}
+
+func treeName(step *logs.Step) indentedName {
 	id := string(step.ID)
-	return indentPerLevel * strings.Count(id, "/"), path.Base(id)
+	return indentedName{indent: indentPerLevel * strings.Count(id, "/"), text: path.Base(id)}
 }
 
 // stepsInTreeOrder returns the steps that are not hidden, each followed by its descendants.
@@ -80,20 +117,27 @@ func hasRun(step *logs.Step) bool {
 	return !step.Began.IsZero() && step.Status != contracts.StepSkipped
 }
 
-// stepRow returns a line with a step's status mark, name, description, time and cost. nameWidth includes the indent.
-func (s *Screen) stepRow(run *logs.Run, step *logs.Step, indent int, name string, nameWidth int) string {
-	label := spaces(indent) + padToWidth(name, nameWidth-indent)
-	// A long name takes its room from the description, so that the times and costs still line up.
-	overflow := ansi.StringWidth(label) - nameWidth
-	description := textutil.Truncate(describeStep(step), maxDescriptionBytes)
-	description = padToWidth(description, descriptionWidth-overflow)
-
-	figures := ""
+// printStep prints a row with a step's status mark, name, description, time and cost.
+func (s *Screen) printStep(run *logs.Run, step *logs.Step, name indentedName, widths columns) {
+	status := run.StatusOf(step)
+	description := describeStep(step)
+	row := s.statusMark(status) + " " + name.fit(widths.name) + " " + fitToWidth(description, widths.description)
 	if hasRun(step) {
-		figures = fmt.Sprintf("%5s  %s", textutil.FormatClock(step.Duration(run.Now())), step.Usage().FormatCost())
-		figures = strings.TrimRight(figures, " ")
+		row += s.faint.Render(strings.TrimRight(figures(run, step, step.Usage()), " "))
 	}
-	return strings.Join([]string{s.statusMark(run.StatusOf(step)), label, description, s.faint.Render(figures)}, " ")
+	s.writeLine(row)
+
+	// An action or a command that passed may be cut short, but a reason must not be lost.
+	mayCut := status == contracts.StepRunning || status == contracts.StepDone && len(step.Checks) > 0
+	if !mayCut && cellWidth(description) > widths.description {
+		whole := oneLine(textutil.Truncate(description, maxDescriptionBytes))
+		s.writeLine(spaces(len("* ")+name.indent+indentPerLevel) + s.faint.Render(whole))
+	}
+}
+
+// figures returns a step's time and a cost, in figuresWidth columns.
+func figures(run *logs.Run, step *logs.Step, usage contracts.Usage) string {
+	return fmt.Sprintf(" %7s %8s", textutil.FormatClock(step.Duration(run.Now())), usage.FormatCost())
 }
 
 func (s *Screen) statusMark(status contracts.StepStatus) string {

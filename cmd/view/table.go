@@ -1,10 +1,6 @@
 package view
 
-import (
-	"strings"
-
-	"github.com/charmbracelet/x/ansi"
-)
+import "strings"
 
 // Table prints rows in aligned columns. The first row is the heading.
 func (s *Screen) Table(rows [][]string) {
@@ -19,7 +15,7 @@ func tableLines(rows [][]string) []string {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for column, text := range row {
-			widths[column] = max(widths[column], ansi.StringWidth(oneLine(text)))
+			widths[column] = max(widths[column], cellWidth(text))
 		}
 	}
 	var lines []string

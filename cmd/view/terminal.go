@@ -1,30 +1,18 @@
 package view
 
 import (
+	"context"
 	"os"
-	"strings"
+	"os/signal"
+	"sync/atomic"
+	"syscall"
+	"time"
 
-	"github.com/charmbracelet/x/ansi"
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	uv "github.com/charmbracelet/ultraviolet"
 	"golang.org/x/sys/unix"
-	"golang.org/x/term"
 )
-
-// The size that is assumed for a terminal that reports none.
-const (
-	defaultWidth  = 80
-	defaultHeight = 24
-)
-
-// altScreen is a Screen's state while the live view is on the terminal's alternate screen.
-// Nothing here sends the terminal a query, since one that does not answer would stall the run.
-type altScreen struct {
-	// keyboard is stdin, and keyboardMode its mode before it was made raw. Both are nil if it was not.
-	keyboard     *os.File
-	keyboardMode *term.State
-
-	lastFrame string
-	lastWidth int
-}
 
 // CanDraw reports whether the live view will work here, and is wanted.
 func (s *Screen) CanDraw() bool {
@@ -41,64 +29,87 @@ func InForeground(file *os.File) bool {
 	return err == nil && int32(group) == int32(unix.Getpgrp())
 }
 
-// size returns the terminal's columns and rows.
-func (s *Screen) size() (width, height int) {
-	width, height, err := term.GetSize(int(s.file.Fd()))
-	if err != nil || width == 0 || height == 0 {
-		return defaultWidth, defaultHeight
-	}
-	return width, height
+// fullScreen is a Bubble Tea program's time on the terminal.
+type fullScreen struct {
+	program *tea.Program
+	// restored closes once the program has ended, and the terminal is as it was.
+	restored     chan struct{}
+	wantsSuspend atomic.Bool
 }
 
-// paint redraws every row of the alternate screen, so that a resize leaves nothing behind.
-func (s *Screen) paint(keyboard *os.File, lines []string, width int) {
-	var builder strings.Builder
-	for row, line := range lines {
-		builder.WriteString(ansi.CursorPosition(1, row+1) + ansi.EraseEntireLine + line)
-	}
-	frame := builder.String()
-
+// runFullScreen shows model until it quits, ctx ends, something else is written, or the process has been suspended.
+// keyboard may be nil.
+func (s *Screen) runFullScreen(ctx context.Context, model tea.Model, keyboard *os.File) error {
+	full := &fullScreen{restored: make(chan struct{})}
+	full.program = tea.NewProgram(model,
+		// With an input, Bubble Tea sends the terminal queries, and waits for the replies if it quits soon after.
+		// It also switches keyboard protocols, which a SIGKILL would leave on. So it is sent the keys.
+		tea.WithInput(nil),
+		tea.WithOutput(s.file),
+		tea.WithColorProfile(colorprofile.ANSI), // the styles have heeded NO_COLOR already
+		tea.WithoutSignalHandler(),
+	)
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.altScreen == nil {
-		s.enterAltScreen(keyboard)
+	if ctx.Err() != nil { // what was written as it ended must stay in sight
+		s.mu.Unlock()
+		return nil
 	}
-	if frame == s.altScreen.lastFrame && width == s.altScreen.lastWidth {
-		return
+	s.fullScreen = full
+	s.mu.Unlock()
+
+	err := full.run(ctx, keyboard)
+	if full.wantsSuspend.Load() {
+		suspend()
 	}
-	s.altScreen.lastFrame = frame
-	s.altScreen.lastWidth = width
-	_, _ = s.file.WriteString(frame)
+	return err
 }
 
-// CloseLiveView closes the live view, if it is showing. Writing anything else does so too.
-func (s *Screen) CloseLiveView() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.leaveAltScreen()
-}
-
-// enterAltScreen must be called with s.mu held.
-func (s *Screen) enterAltScreen(keyboard *os.File) {
-	s.altScreen = &altScreen{}
-	if InForeground(keyboard) {
-		// If this fails, keys still work, but each needs Enter.
-		if mode, err := term.MakeRaw(int(keyboard.Fd())); err == nil {
-			s.altScreen.keyboard = keyboard
-			s.altScreen.keyboardMode = mode
+func (f *fullScreen) run(ctx context.Context, keyboard *os.File) error {
+	defer close(f.restored)
+	// Whoever had the terminal while this process was stopped has drawn on it, and set its modes.
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGCONT)
+	defer stop()
+	context.AfterFunc(ctx, f.quit)
+	if keyboard != nil {
+		// If this fails, the view has no keys, and the terminal itself acts on Ctrl-C.
+		if stopReading, err := readKeys(keyboard, f.handleInput); err == nil {
+			defer stopReading()
 		}
 	}
-	_, _ = s.file.WriteString(ansi.SetModeAltScreenSaveCursor + ansi.HideCursor)
+	_, err := f.program.Run()
+	return err
 }
 
-// leaveAltScreen must be called with s.mu held.
-func (s *Screen) leaveAltScreen() {
-	if s.altScreen == nil {
-		return
+// handleInput does for Ctrl-C and Ctrl-Z what the terminal does when it is not raw, and passes the rest on.
+func (f *fullScreen) handleInput(event uv.Event) {
+	switch key, _ := event.(uv.KeyPressEvent); key.String() {
+	case "ctrl+c":
+		_ = syscall.Kill(os.Getpid(), syscall.SIGINT)
+	case "ctrl+z":
+		f.wantsSuspend.Store(true)
+		f.quit()
+	default:
+		f.program.Send(event)
 	}
-	_, _ = s.file.WriteString(ansi.ShowCursor + ansi.ResetModeAltScreenSaveCursor)
-	if keyboard := s.altScreen.keyboard; keyboard != nil {
-		_ = term.Restore(int(keyboard.Fd()), s.altScreen.keyboardMode) // the terminal may be gone
+}
+
+// quit works before the program has begun too, which the program's own Quit does not.
+func (f *fullScreen) quit() { f.program.Send(tea.Quit()) }
+
+// close returns once the terminal is as it was.
+func (f *fullScreen) close() {
+	f.quit()
+	<-f.restored
+}
+
+// suspend stops the whole process group, as the terminal would. It waits to be continued, since the stop takes a
+// moment in which nothing may be drawn. Bubble Tea's Suspend would take the terminal back after bg too.
+func suspend() {
+	continued, stop := signal.NotifyContext(context.Background(), syscall.SIGCONT)
+	defer stop()
+	_ = syscall.Kill(0, syscall.SIGTSTP)
+	select {
+	case <-continued.Done():
+	case <-time.After(time.Second): // a process group with no shell above it is never stopped
 	}
-	s.altScreen = nil
 }

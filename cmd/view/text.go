@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -25,15 +26,63 @@ func oneLine(text string) string {
 	return textutil.SanitizeForCI(text)
 }
 
-// fitToWidth returns oneLine(text), cut or padded to exactly width columns.
+// withSureWidth reduces each character whose width terminals disagree on, such as an emoji of several parts, to its
+// first part.
+func withSureWidth(text string) string {
+	var sure strings.Builder
+	for text != "" {
+		character, width := ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
+		text = text[len(character):]
+		if width != ansi.StringWidthWc(character) {
+			first, _ := utf8.DecodeRuneInString(character)
+			character = string(first)
+			if ansi.StringWidth(character) != ansi.StringWidthWc(character) {
+				character = string(utf8.RuneError)
+			}
+		}
+		sure.WriteString(character)
+	}
+	return sure.String()
+}
+
+// cell returns text as a column shows it.
+func cell(text string) string { return withSureWidth(oneLine(text)) }
+
+func cellWidth(text string) int { return ansi.StringWidth(cell(text)) }
+
+// fitToWidth returns cell(text), cut or padded to exactly width columns.
 func fitToWidth(text string, width int) string {
-	text = ansi.Truncate(oneLine(text), width, "…")
+	text = ansi.Truncate(cell(text), width, "…")
 	return text + spaces(width-ansi.StringWidth(text))
 }
 
-// padToWidth returns oneLine(text), padded to at least width columns.
-func padToWidth(text string, width int) string {
-	return fitToWidth(text, max(width, ansi.StringWidth(oneLine(text))))
+// fitName is fitToWidth for a step's name. It cuts the middle, since names often differ only at their ends.
+func fitName(name string, width int) string {
+	name = cell(name)
+	if ansi.StringWidth(name) > width {
+		end := lastColumns(name, (width-1)/2)
+		name = ansi.Truncate(name, width-ansi.StringWidth(end), "…") + end
+	}
+	return fitToWidth(name, width)
+}
+
+// lastColumns returns as much of the end of text as fits in width columns.
+func lastColumns(text string, width int) string {
+	excess := ansi.StringWidth(text) - max(width, 0)
+	for excess > 0 && text != "" {
+		character, columns := ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
+		text = text[len(character):]
+		excess -= columns
+	}
+	return text
+}
+
+// wrap returns text sanitised, in rows of at most width columns.
+func wrap(text string, width int) []string {
+	width = max(width, 2) // a wide character must fit
+	text = withSureWidth(strings.ReplaceAll(textutil.SanitizeForCI(text), "\t", "    "))
+	// Wrap can leave a row too long, as when it begins with many spaces.
+	return strings.Split(ansi.Hardwrap(ansi.Wrap(text, width, ""), width, true), "\n")
 }
 
 func spaces(count int) string { return strings.Repeat(" ", max(count, 0)) }

@@ -3,14 +3,15 @@ package watching
 import (
 	"io"
 	"os"
-	"os/exec"
 	"reflect"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 	"golang.org/x/term"
 
@@ -19,11 +20,15 @@ import (
 
 // What a terminal sends for these keys.
 const (
-	keyUp    = "\x1b[A"
-	keyDown  = "\x1b[B"
-	keyEnter = "\r"
-	keyCtrlC = "\x03"
-	keyCtrlZ = "\x1a"
+	keyUp     = "\x1b[A"
+	keyDown   = "\x1b[B"
+	keyEnter  = "\r"
+	keyEscape = "\x1b"
+	keyHome   = "\x1b[H"
+	keyEnd    = "\x1b[F"
+	keyPageUp = "\x1b[5~"
+	keyCtrlC  = "\x03"
+	keyCtrlZ  = "\x1a"
 )
 
 // terminal is a real PTY that answers no queries, with a shell that has job control.
@@ -32,9 +37,16 @@ type terminal struct {
 	pty        *os.File
 	outputPath string // a file of all that was shown
 	matched    int    // how many bytes of it earlier expectations have used up
+	// screen has been given the first drawn bytes of it.
+	screen       *vt.Emulator
+	drawn        int
+	modesAtStart *term.State
 }
 
-func newTerminal(t *testing.T, shell *exec.Cmd) *terminal {
+// newTerminal starts a shell in which $C is convene, and $GO a file that does not exist yet.
+func newTerminal(t *testing.T, m *sandbox.Machine) *terminal {
+	m.Env = append(m.Env, "TERM=xterm-256color", "PS1=READY", "GO="+m.Root+"/go", "C="+sandbox.Binary(t))
+	shell := m.Command("sh", "-i")
 	master, err := pty.StartWithSize(shell, &pty.Winsize{Cols: 80, Rows: 24})
 	must(t, err)
 	output, err := os.CreateTemp(t.TempDir(), "")
@@ -46,7 +58,11 @@ func newTerminal(t *testing.T, shell *exec.Cmd) *terminal {
 		master.Close()
 		output.Close()
 	})
-	return &terminal{T: t, pty: master, outputPath: output.Name()}
+	tty := &terminal{T: t, pty: master, outputPath: output.Name(), screen: vt.NewEmulator(80, 24)}
+	_ = tty.screen.InputPipe().(io.Closer).Close() // nobody reads its replies
+	tty.typeAndExpect("", "READY")
+	tty.modesAtStart = tty.modes()
+	return tty
 }
 
 func (t *terminal) output() string {
@@ -58,21 +74,55 @@ func (t *terminal) output() string {
 // typeAndExpect types keys, and waits for new output that matches the pattern.
 func (t *terminal) typeAndExpect(keys, pattern string) {
 	t.Helper()
+	t.typeAndWait(keys, pattern, func(wanted *regexp.Regexp) (string, bool) {
+		unmatched := t.output()[t.matched:]
+		match := wanted.FindStringIndex(unmatched)
+		if match != nil {
+			t.matched += match[1]
+		}
+		return strconv.Quote(unmatched), match != nil
+	})
+}
+
+// typeAndSee types keys, and waits for the live view to show what matches the pattern.
+func (t *terminal) typeAndSee(keys, pattern string) {
+	t.Helper()
+	t.typeAndWait(keys, "(?ms)"+pattern, func(wanted *regexp.Regexp) (string, bool) {
+		t.draw()
+		t.matched = t.drawn
+		shown := t.screen.String()
+		return shown, t.screen.IsAltScreen() && wanted.MatchString(shown)
+	})
+}
+
+func (t *terminal) typeAndWait(keys, pattern string, look func(*regexp.Regexp) (seen string, found bool)) {
+	t.Helper()
 	_, err := t.pty.WriteString(keys)
 	must(t.T, err)
 	wanted := regexp.MustCompile(pattern)
 	deadline := time.Now().Add(2 * time.Minute)
 	for {
-		unmatched := t.output()[t.matched:]
-		if match := wanted.FindStringIndex(unmatched); match != nil {
-			t.matched += match[1]
+		seen, found := look(wanted)
+		if found {
 			return
 		}
 		if time.Now().After(deadline) {
-			t.Fatalf("no %q in %q", pattern, unmatched)
+			t.Fatalf("no %q in\n%s", pattern, seen)
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
+}
+
+func (t *terminal) draw() {
+	n, err := t.screen.WriteString(t.output()[t.drawn:])
+	must(t.T, err)
+	t.drawn += n
+}
+
+func (t *terminal) resize(columns, rows uint16) {
+	t.draw()
+	t.screen.Resize(int(columns), int(rows))
+	must(t.T, pty.Setsize(t.pty, &pty.Winsize{Cols: columns, Rows: rows}))
 }
 
 func (t *terminal) modes() *term.State {
@@ -81,58 +131,20 @@ func (t *terminal) modes() *term.State {
 	return state
 }
 
-func TestLiveViewOnATerminal(t *testing.T) {
-	m := newParallelProject(t, `checks: []
-flows:
-  f:
-    - parallel: [{name: one, agent: worker}, {name: two, agent: worker}, {name: three, agent: worker}]
-    - approve: "Go on?"
-    - {name: last, agent: worker}`,
-		`echo "LOG of $CONVENE_STEP"; echo "at work"
-		until test -e "$GO" && test $CONVENE_STEP != last; do sleep 0.05; done; finish_with "${CONVENE_STEP##*/}"`)
-	m.Env = append(m.Env, "TERM=xterm-256color", "PS1=READY", "GO="+m.Root+"/go", "C="+sandbox.Binary(t))
-	tty := newTerminal(t, m.Command("sh", "-i"))
-	tty.typeAndExpect("", "READY")
-	modesBefore := tty.modes()
-	leftLiveView := regexp.QuoteMeta(ansi.ShowCursor + ansi.ResetModeAltScreenSaveCursor)
-	colour := regexp.MustCompile(`\x1b\[[\d;]*m`)
+// drawingSequence matches those that move the cursor, erase, scroll and set colours, and the modes of the live view.
+var drawingSequence = regexp.MustCompile(`\x1b(\[([\d;]*[@A-MPSTXZ\x60bdmr]|\?(7|25|1049|2004)[hl]|4[hl]|\d q)|M)`)
 
-	tty.typeAndExpect("NO_COLOR=1 $C run -f f task\n", `>▸ +one +at work.*two +at work.*three +at work.*\x1b\[24;1H`)
-	tty.typeAndExpect(keyUp+keyUp+keyDown+keyDown+keyEnter, `LOG of \S*two.*enter back`)
-	must(t, pty.Setsize(tty.pty, &pty.Winsize{Cols: 30, Rows: 8}))
-	tty.typeAndExpect(keyEnter, `\x1b\[8;1H\x1b\[2K(\d more · )?↑↓ choose · enter [^\x1b]{1,11}…`)
-	must(t, pty.Setsize(tty.pty, &pty.Winsize{Cols: 80, Rows: 24}))
-
-	// In the background the run goes on, whatever is typed at the shell.
-	tty.typeAndExpect(keyCtrlZ, leftLiveView+`[^\x1b]*READY`)
-	tty.typeAndExpect("bg\n", "READY")
-	tty.typeAndExpect("sleep 0.5; jobs\n", "Running")
-	tty.typeAndExpect("fg\n", `>▸ +two`)
-
-	m.Write(m.Root+"/go", "")
-	tty.typeAndExpect("", leftLiveView+`[^\x1b]*Go on\?\s+yes or no> `)
-	tty.typeAndExpect("perhaps\n", `takes yes or no[^\x1b]*yes or no> `)
-	tty.typeAndExpect("yes\n", `last +at work`)
-	tty.typeAndExpect(keyCtrlC, leftLiveView+`[^\x1b]*Cancelled[^\x1b]*READY`)
-	tty.typeAndExpect("echo exit=$?\n", "exit=130")
-	if colour.MatchString(tty.output()) {
-		t.Error("colour, despite NO_COLOR")
+// expectRestored fails the test unless the terminal is as it was, and has been sent no query. A terminal that does not
+// answer one would stall convene, and a late answer would reach the shell.
+func (t *terminal) expectRestored() {
+	t.Helper()
+	t.draw()
+	output := t.output()
+	pasteIsOn := strings.Count(output, ansi.SetModeBracketedPaste) > strings.Count(output, ansi.ResetModeBracketedPaste)
+	if !reflect.DeepEqual(t.modes(), t.modesAtStart) || t.screen.IsAltScreen() || t.screen.CursorHidden() || pasteIsOn {
+		t.Error("the terminal was not restored")
 	}
-
-	tty.typeAndExpect("$C resume --detach && $C status --watch\n", `last.*at work.*q quit`)
-	tty.typeAndExpect("q", leftLiveView+`(?s).*Running.*READY`)
-	tty.typeAndExpect("$C cancel; echo exit=$?\n", `exit=0\s+READY`)
-	if !colour.MatchString(tty.output()) {
-		t.Error("no colour")
-	}
-	if !reflect.DeepEqual(tty.modes(), modesBefore) {
-		t.Error("the terminal's modes were not restored")
-	}
-
-	// convene must send no query, so that a terminal which does not answer cannot stall it.
-	drawingSequence := regexp.MustCompile(`\x1b\[([\d;]*[mHK]|\?(25|1049)[hl])`)
-	rest := drawingSequence.ReplaceAllString(tty.output(), "")
-	if _, query, found := strings.Cut(rest, "\x1b"); found {
+	if _, query, found := strings.Cut(drawingSequence.ReplaceAllString(output, ""), "\x1b"); found {
 		t.Errorf("an escape sequence that may be a query: %.20q", query)
 	}
 }

@@ -46,9 +46,9 @@ func baseNote(result contracts.CheckResult) contracts.Note {
 	if failure == nil {
 		return contracts.Note{Status: contracts.StepDone, Text: strings.Join(result.Commands(), ", ")}
 	}
-	text := fmt.Sprintf("`%s` fails before any work; agents are told", failure.Label())
+	text := fmt.Sprintf("fails before any work, and agents are told: `%s`", failure.Label())
 	if failure.FromEarlierRun {
-		text = fmt.Sprintf("`%s` failed on these files in an earlier run; agents are told", failure.Label())
+		text = fmt.Sprintf("failed on these files in an earlier run, and agents are told: `%s`", failure.Label())
 	}
 	if failure.Status == contracts.CheckCouldNotRun {
 		text = textutil.FirstLine(failure.Blocker().Detail)
