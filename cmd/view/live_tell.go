@@ -140,7 +140,7 @@ func (l *Live) tellStatus() []string {
 	case len(l.sending) > 0:
 		lines = append(lines, l.faint.Render("Telling …"))
 	case l.told != "":
-		lines = append(lines, l.good.Render(cell("Told "+l.told+".")))
+		lines = append(lines, l.warn.Render("→")+" "+l.strong.Render(cell("Told "+l.told+".")))
 	}
 	return lines[:min(len(lines), max(l.height/3, 1))]
 }

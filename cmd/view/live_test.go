@@ -312,7 +312,7 @@ func TestTTellsTheChosenStepOrTheRun(t *testing.T) {
 	f.view.Update(tea.PasteMsg{Content: "one\r\ntwo"})
 	f.expectAfter(t,
 		press{keyLeft + "\x7fW", `^Tell second> dq jkone↵tWo$`},
-		press{"\r", `^Told second\.$`},
+		press{"\r", `^→ Told second\.$`},
 		press{"tdropped" + keyEscape, `^\n↑↓ choose`},
 		press{"t\r", `^\n↑↓ choose`},
 	)

@@ -82,7 +82,7 @@ flows:
 	tty.typeAndSee(keyEscape, `↑↓ choose`)
 	tty.typeAndSee("t"+pasted(strings.Repeat("x", 33<<10))+keyEnter, `could not tell \S*two: the text is longer`)
 	tty.typeAndSee("t\x15"+pasted("first line\rsecond line"), `> first line↵second line`)
-	tty.typeAndSee(keyEnter, `one +at work.*two +has heard.*^Told \S*two`)
+	tty.typeAndSee(keyEnter, `one +at work.*two +has heard.*^→ Told \S*two`)
 	tty.typeAndSee("d", `^\+HEARD by \S*two`)
 	tty.typeAndExpect(keyCtrlC, leftLiveView+`(?s).*Cancelled.*READY`)
 	tty.expectRestored()
