@@ -40,6 +40,8 @@ type Brief struct {
 
 // Assignment says what was asked for. Every role gets it.
 type Assignment struct {
+	// Context is what a backlog says for all of its items.
+	Context      string    `json:"context,omitempty"`
 	Task         string    `json:"task,omitempty"`
 	Card         *Card     `json:"card,omitempty"`
 	Instructions []string  `json:"instructions,omitempty"` // the steps' own tasks, outermost first
@@ -65,6 +67,8 @@ type ReviewBrief struct {
 	TestEdits    *TestEdits `json:"test_edits,omitempty"`
 	GoneTests    []string   `json:"gone_tests,omitempty"`
 	StillFailing []string   `json:"still_failing,omitempty"`
+	// OldFailures are the tests that fail before a backlog begins. Its items are then the checklist.
+	OldFailures []string `json:"old_failures,omitempty"`
 }
 
 // CheckpointBrief is for the role checkpoint.

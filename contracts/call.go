@@ -32,8 +32,9 @@ type Call struct {
 	Role   Role      `json:"role"`
 	Access Access    `json:"access"`
 	// MaxAccess, if set, also limits any agent that takes the call over.
-	MaxAccess Access `json:"max_access,omitempty"`
-	TaskID    string `json:"task_id,omitempty"` // of the leader's task that the step is in
+	MaxAccess Access    `json:"max_access,omitempty"`
+	TaskID    string    `json:"task_id,omitempty"` // of the leader's task that the step is in
+	Share     ItemShare `json:"share,omitzero"`
 	// Owner is the task or step whose commit the work belongs in. For a fix, that is not the call's own step.
 	Owner StepID `json:"owner,omitempty"`
 
@@ -164,6 +165,7 @@ const (
 	NoChange         AttemptErrorKind = "no change"
 	ContextFull      AttemptErrorKind = "context full"
 	TokenCapReached  AttemptErrorKind = "token cap"
+	ShareUsedUp      AttemptErrorKind = "share used up"
 	Declined         AttemptErrorKind = "declined"
 	AskedQuestion    AttemptErrorKind = "question"
 	AttemptCancelled AttemptErrorKind = "cancelled"

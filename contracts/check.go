@@ -13,6 +13,8 @@ type Check struct {
 	Commit Commit    `json:"commit"`
 	Kind   CheckKind `json:"kind"`
 	Line   string    `json:"command,omitempty"` // empty for the project's checks, which the host knows
+	// Base, if set, is what Commit is compared with, in place of the run's review base.
+	Base Commit `json:"base,omitempty"`
 	// Refused are the edits to tests that a reviewer has refused on the way to Commit.
 	Refused []RefusedEdits `json:"refused,omitempty"`
 }

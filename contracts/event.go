@@ -32,11 +32,12 @@ type Event struct {
 	Suspension *Suspension `json:"suspension,omitempty"`
 	Reply      *Reply      `json:"reply,omitempty"`
 
-	Check       *Check       `json:"check,omitempty"`
-	CheckResult *CheckResult `json:"verdict,omitempty"`
-	Git         *GitResult   `json:"git,omitempty"`
-	Question    *Question    `json:"question,omitempty"`
-	Answer      *string      `json:"answer,omitempty"`
+	Check       *Check        `json:"check,omitempty"`
+	CheckResult *CheckResult  `json:"verdict,omitempty"`
+	Git         *GitResult    `json:"git,omitempty"`
+	Order       *BranchReport `json:"order,omitempty"`
+	Question    *Question     `json:"question,omitempty"`
+	Answer      *string       `json:"answer,omitempty"`
 	// Obsolete closes the question under Key, which the flow no longer asks.
 	Obsolete *struct{} `json:"obsolete,omitempty"`
 	Blocker  *Blocker  `json:"hold,omitempty"`
@@ -67,6 +68,7 @@ const (
 	CheckEvent       EventKind = "check"
 	CheckResultEvent EventKind = "verdict"
 	GitEvent         EventKind = "git"
+	OrderEvent       EventKind = "order"
 	QuestionEvent    EventKind = "question"
 	AnswerEvent      EventKind = "answer"
 	ObsoleteEvent    EventKind = "obsolete"
@@ -103,6 +105,8 @@ func (e Event) Kind() EventKind {
 		return CheckResultEvent
 	case e.Git != nil:
 		return GitEvent
+	case e.Order != nil:
+		return OrderEvent
 	case e.Question != nil:
 		return QuestionEvent
 	case e.Answer != nil:

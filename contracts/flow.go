@@ -17,6 +17,7 @@ const (
 	ParallelDecisionStep StepKind = "parallel-decision"
 	BuilderReviewerStep  StepKind = "builder-reviewer"
 	AuctionStep          StepKind = "auction"
+	BacklogStep          StepKind = "backlog"
 )
 
 // Step is one node of a flow, with its defaults filled in.
@@ -40,10 +41,11 @@ type Step struct {
 
 	// Steps are a chain's links, a parallel's branches, the proposers, or the bidders.
 	Steps []Step `json:"steps,omitempty"`
-	// Worker is a leader-worker's worker, or a builder-reviewer's builder (nil for one review).
+	// Worker is a leader-worker's or a backlog's worker, or a builder-reviewer's builder (nil for one review).
 	Worker *Step `json:"worker,omitempty"`
 
 	Plan      *Plan          `json:"plan,omitempty"` // written by hand
+	Backlog   *Backlog       `json:"backlog,omitempty"`
 	Reviewers []ReviewerSpec `json:"reviewers,omitempty"`
 	Rounds    int            `json:"rounds,omitempty"`
 }

@@ -6,7 +6,12 @@ type GitOp struct {
 	Verb   GitVerb `json:"verb"`
 	Ours   Commit  `json:"ours"`
 	Theirs []Side  `json:"theirs"`
+	// Item is set for the verb Enqueue.
+	Item *Item `json:"item,omitempty"`
 }
+
+// Change returns the change that a Pick or an Enqueue makes.
+func (op GitOp) Change() Diff { return Diff{From: op.Theirs[0].Commit, To: op.Theirs[1].Commit} }
 
 // Side is a commit, and the name that it has in a merge's message.
 type Side struct {
@@ -27,12 +32,18 @@ const (
 	Recommit GitVerb = "recommit"
 	// Pick makes the change from the first side to the second on top of Ours, and lists the files that conflict.
 	Pick GitVerb = "pick"
+	// Enqueue is Pick for an item's work: it makes a plain commit, with the item's ticks and trailer. If the change
+	// conflicts or adds nothing, it gives Ours.
+	Enqueue GitVerb = "enqueue"
 )
 
 // GitResult answers a GitOp.
 type GitResult struct {
 	Commits []Commit `json:"commits,omitempty"` // after each merge
 	Files   []string `json:"files,omitempty" mask:"no"`
+	// Changed are the files that an Enqueue changes, and Change is by how much.
+	Changed []string `json:"changed,omitempty" mask:"no"`
+	Change  Change   `json:"change,omitzero"`
 }
 
 // Last returns the commit that the operation made last.

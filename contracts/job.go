@@ -77,7 +77,7 @@ func (c Call) Job() Job {
 		Conflicts:    brief.Fix.Conflicts,
 		Findings:     slices.Concat(brief.Review.EarlierFindings, brief.Fix.Findings),
 		GoneTests:    brief.Review.GoneTests,
-		StillFailing: brief.Review.StillFailing,
+		StillFailing: slices.Concat(brief.Review.StillFailing, brief.Review.OldFailures),
 		Drift:        brief.Fix.Drift,
 		Patches:      brief.Fix.Patches,
 		Unheard:      brief.Fix.Unheard,

@@ -13,10 +13,11 @@ type Note struct {
 	Takeover bool  `json:"takeover,omitempty"`
 	Plan     *Plan `json:"plan,omitempty"`
 	// Round is set, with its Findings, when a round of review ends.
-	Round    int       `json:"round,omitempty"`
-	Findings []Finding `json:"findings,omitempty"`
-	Exchange *Exchange `json:"exchange,omitempty"`
-	Decision *Decision `json:"decision,omitempty"`
+	Round    int        `json:"round,omitempty"`
+	Findings []Finding  `json:"findings,omitempty"`
+	Exchange *Exchange  `json:"exchange,omitempty"`
+	Decision *Decision  `json:"decision,omitempty"`
+	Item     *ItemState `json:"item,omitempty"`
 	// Dropped are the steps whose work is no part of the result from here on.
 	Dropped []StepID `json:"dropped,omitempty"`
 	// Unheard are the amendments that no agent had acted on when the flow ended.

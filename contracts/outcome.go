@@ -30,6 +30,7 @@ const (
 	OffTrack      Reason = "off_track"
 	Rejected      Reason = "rejected"
 	AgentFailed   Reason = "agent_failed"
+	ItemsFailed   Reason = "items_failed"
 	// NeedsWithheld fails a rebase, and never a run.
 	NeedsWithheld Reason = "needs_withheld"
 )
@@ -41,10 +42,11 @@ const (
 	NoLogin     Reason = "auth"
 	NeedsAnswer Reason = "needs_answer"
 	CouldNotRun Reason = "check_could_not_run"
+	BaseFails   Reason = "base_fails"
 )
 
 // Retryable reports whether more attempts could fix the failure. What a reviewer or a person decided is final.
-func (r Reason) Retryable() bool { return r == AgentFailed || r == ChecksFailed }
+func (r Reason) Retryable() bool { return r == AgentFailed || r == ChecksFailed || r == ItemsFailed }
 
 // ExecutionEnd is how an execution ended.
 type ExecutionEnd struct {

@@ -29,6 +29,8 @@ type Limits struct {
 	Tokens    int64         `json:"tokens,omitempty"` // 0 is no limit
 	Wait      time.Duration `json:"wait_ns"`
 	Budget    float64       `json:"budget_usd"`
+	// OwnCalls is set when the user chose the limit on calls. Otherwise it grows with a backlog.
+	OwnCalls bool `json:"own_calls,omitempty"`
 	// OwnBudget is set when the user chose the budget, which then covers subscriptions too.
 	OwnBudget bool `json:"own_budget,omitempty"`
 }

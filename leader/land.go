@@ -115,7 +115,8 @@ func (d *delivery) findObstacle(branch string, onto contracts.Commit) error {
 	if len(d.request.Without) > 0 {
 		return d.repo.FindObstacle(branch, onto, onto) // the files that are in the way may be those that are left out
 	}
-	expected, _, err := d.repo.Pick(onto, contracts.Diff{From: d.run().DiffBase(), To: d.run().End.Commit})
+	change := contracts.Diff{From: d.run().DiffBase(), To: d.run().End.Commit}
+	expected, _, err := d.repo.Pick(onto, change, d.run().Spec.Checklists()...)
 	if err != nil {
 		return err
 	}

@@ -211,7 +211,7 @@ func (e *Execution) beginRebase() error {
 type addition struct{ changed, conflicts []string }
 
 func (d *delivery) adds(change contracts.Diff, onto contracts.Commit) (addition, error) {
-	picked, conflicts, err := d.repo.Pick(onto, change)
+	picked, conflicts, err := d.repo.Pick(onto, change, d.run().Spec.Checklists()...)
 	if err != nil {
 		return addition{}, err
 	}

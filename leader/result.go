@@ -161,6 +161,7 @@ func (e *Execution) tidyHistory(end *contracts.ExecutionEnd, request workspace.L
 	request.Steps = steps
 	request.Settings = e.settings.config.Commit
 	request.Subject = planSubject(run, repo.PathHider())
+	request.Checklists = run.Spec.Checklists()
 	line, err := repo.MakeLine(request)
 	if err != nil {
 		return err
@@ -203,6 +204,11 @@ func stepsOfCommits(run *logs.Run) map[contracts.Commit]contracts.StepID {
 			steps[reply.Commit] = cmp.Or(reply.Owner, event.Step)
 		}
 	}
+	for _, item := range run.Items() {
+		if item.State.Status == contracts.ItemMerged {
+			steps[item.State.Commit] = item.Step
+		}
+	}
 	if rebase := run.Rebase; rebase != nil {
 		if _, isKnown := steps[rebase.Change.To]; !isKnown {
 			steps[rebase.Change.To] = "" // a commit of the user's
@@ -223,6 +229,9 @@ func stepsOfHistory(history []contracts.StepCommit) map[contracts.Commit]contrac
 // planSubject returns what the run's first leader says of the whole work, or "" if none has planned.
 func planSubject(run *logs.Run, hidePaths func(string) string) string {
 	const maxSubjectSize = 100
+	if run.Spec.Backlog() != nil {
+		return "" // a plan there is for one item
+	}
 	var pattern, summary string
 	for _, event := range run.Notes {
 		if event.Note.Plan == nil {

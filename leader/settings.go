@@ -81,7 +81,7 @@ func newSettings(
 		Spec:      spec,
 		Agents:    cfg.Agents,
 		Tools:     cfg.Tools,
-		Limits:    overrideLimits(cfg.Limits, flags),
+		Limits:    fitToBacklog(overrideLimits(cfg.Limits, flags), spec.Backlog()),
 		Settings:  cfg.Workspace,
 		Protect:   cfg.Protect,
 		Commit:    cfg.Commit,
@@ -115,6 +115,15 @@ func overrideLimits(limits contracts.Limits, flags contracts.Flags) contracts.Li
 	if flags.Budget != nil {
 		limits.Budget = *flags.Budget
 		limits.OwnBudget = true
+	}
+	return limits
+}
+
+// fitToBacklog raises the default limit on calls to what a backlog, which may be nil, can need.
+func fitToBacklog(limits contracts.Limits, backlog *contracts.Backlog) contracts.Limits {
+	const callsPerItem = 25
+	if backlog != nil && !limits.OwnCalls {
+		limits.Calls = max(limits.Calls, callsPerItem*len(backlog.Items))
 	}
 	return limits
 }

@@ -21,10 +21,11 @@ func (d *delivery) leaveOutSteps(rebase *contracts.Rebase) error {
 	}
 	whole := rebase.Change.To
 	line, err := d.repo.MakeLine(workspace.LineRequest{
-		Base:    rebase.Change.From,
-		Tip:     whole,
-		Steps:   stepsOfHistory(rebase.History),
-		Without: steps,
+		Base:       rebase.Change.From,
+		Tip:        whole,
+		Steps:      stepsOfHistory(rebase.History),
+		Without:    steps,
+		Checklists: run.Spec.Checklists(),
 	})
 	names := textutil.List(steps)
 	if _, isNeeded := errors.AsType[*workspace.DependencyError](err); isNeeded {
@@ -63,7 +64,29 @@ func stepsToLeaveOut(run *logs.Run, steps []contracts.StepID) ([]contracts.StepI
 				run.Spec.Run, step, cmp.Or(textutil.List(run.End.StepsWithCommits()), "none"))
 		}
 	}
-	return present, nil
+	return append(present, dependantSteps(run, steps)...), nil
+}
+
+// dependantSteps returns the items in the result that depend on any item among steps.
+func dependantSteps(run *logs.Run, steps []contracts.StepID) []contracts.StepID {
+	items := run.Items()
+	var leftOut []contracts.ItemID
+	for _, item := range items {
+		if slices.Contains(steps, item.Step) {
+			leftOut = append(leftOut, item.ID)
+		}
+	}
+	if len(leftOut) == 0 {
+		return nil
+	}
+	dependants := run.Spec.Backlog().Dependants(leftOut...)
+	var found []contracts.StepID
+	for _, item := range items {
+		if slices.Contains(dependants, item.ID) && len(run.End.StepCommits(item.Step)) > 0 {
+			found = append(found, item.Step)
+		}
+	}
+	return found
 }
 
 // withholdBase notes what the work was built on, and an agent is not to write again if the target lacks it: uncommitted

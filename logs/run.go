@@ -37,6 +37,8 @@ type Run struct {
 	Replies, Answers, Amendments, CheckResults, Notes []contracts.Event
 	// Commits are the base and every commit that an effect gave, oldest first.
 	Commits []contracts.Commit
+	// MergeOrder is the items of a backlog that are merged, oldest first.
+	MergeOrder []contracts.ItemID
 	// Deliveries are what `land` and `pr` have done, oldest first.
 	Deliveries []contracts.Delivery
 	// OpenQuestions are those that nobody has answered.
@@ -57,6 +59,7 @@ type Run struct {
 	results     map[contracts.Key]contracts.Event       // the latest under each key
 	questions   map[contracts.Key]contracts.Event       // likewise, open or not
 	rivals      map[contracts.StepID][]contracts.StepID // by their pattern
+	itemNotes   map[contracts.ItemID]contracts.Event    // the latest of each item
 	cancelled   []contracts.StepID                      // in the latest execution
 	gaps        []Period                                // between executions
 	deniedTools []string                                // those that Notable names
@@ -77,6 +80,7 @@ func NewRun(dir Dir) *Run {
 		results:   map[contracts.Key]contracts.Event{},
 		questions: map[contracts.Key]contracts.Event{},
 		rivals:    map[contracts.StepID][]contracts.StepID{},
+		itemNotes: map[contracts.ItemID]contracts.Event{},
 		Ledger:    Ledger{inOverage: map[contracts.CLI]bool{}},
 	}
 }
@@ -120,6 +124,8 @@ func (r *Run) Apply(e contracts.Event) {
 	case contracts.GitEvent:
 		r.addResult(e)
 		r.Commits = append(r.Commits, e.Git.Commits...)
+	case contracts.OrderEvent:
+		r.addResult(e)
 	case contracts.QuestionEvent:
 		r.addQuestion(e)
 	case contracts.AnswerEvent:
@@ -234,6 +240,9 @@ func (r *Run) addNote(e contracts.Event) {
 	}
 	if note.Plan != nil {
 		r.Contract = note.Plan.Contract.Text
+	}
+	if note.Item != nil {
+		r.addItemNote(e)
 	}
 	if note.Takeover {
 		r.SingleAgent = true

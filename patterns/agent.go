@@ -26,9 +26,34 @@ func (s scope) agent(step contracts.Step, in Work) Work {
 	return w
 }
 
+// withLastEditorOf returns work that was done elsewhere as if step had done it, so that a fix goes to the last step in
+// there that edits.
+func (s scope) withLastEditorOf(step contracts.Step, w Work) Work {
+	step.Walk(func(step contracts.Step) {
+		if step.Kind != contracts.AgentStep || !s.spec.Edits(step) {
+			return
+		}
+		if step.Agent == contracts.Auto {
+			best, _ := s.bestCandidates(step, w)
+			step.Agent = best[0].Name
+		}
+		call := s.newCall(step.Agent, contracts.RoleWork, w.commit)
+		call.Access = s.spec.Access(step)
+		call.MaxAccess = step.Access
+		w.editor = &call
+	})
+	return w
+}
+
 // revise gives w back to the agent that last edited it, in its conversation and with the same assignment. It adds
 // something to fix, and any diffs that the fix refers to. w.editor must be set.
 func (s scope) revise(w Work, fix contracts.FixBrief, diffs []contracts.Diff) Work {
+	call := w.revisionCall(fix)
+	call.Brief.Diffs = diffs
+	return s.callForRevision(call, w)
+}
+
+func (w Work) revisionCall(fix contracts.FixBrief) contracts.Call {
 	editor := w.editor
 	call := contracts.Call{
 		Agent:     editor.Agent,
@@ -37,6 +62,7 @@ func (s scope) revise(w Work, fix contracts.FixBrief, diffs []contracts.Diff) Wo
 		MaxAccess: editor.MaxAccess,
 		TaskID:    editor.TaskID,
 		Owner:     editor.Owner,
+		Share:     editor.Share,
 		Input:     w.commit,
 		Files:     w.commit,
 		Bounds:    editor.Bounds,
@@ -45,13 +71,16 @@ func (s scope) revise(w Work, fix contracts.FixBrief, diffs []contracts.Diff) Wo
 			Previous:   editor.Brief.Previous,
 			Stance:     editor.Brief.Stance,
 			Fix:        fix,
-			Diffs:      diffs,
 		},
 		Conversation: editor.Conversation,
 	}
 	if editor.Role != contracts.RoleWork {
 		call.Role = contracts.RoleIntegrate // the editor was the leader, which planned or merged
 	}
+	return call
+}
+
+func (s scope) callForRevision(call contracts.Call, w Work) Work {
 
 	s = s.forRevision()
 	s.policy.attempts = wholeLadder // even in a takeover

@@ -34,7 +34,7 @@ func (s scope) builderReviewer(step contracts.Step, in Work) Work {
 		w = loop.reviewOnly(in)
 	case s.policy.work == workInBase && in.commit == s.spec.Base: // --against: start at the checks and the review
 		loop.diffFrom = s.base
-		w = loop.runRounds(loop.withBuilderAsEditor(in))
+		w = loop.runRounds(s.withLastEditorOf(*step.Worker, in))
 	default:
 		if s.spec.Edits(step) {
 			loop.diffFrom = s.reviewBase(in)
@@ -95,25 +95,6 @@ func (l *reviewLoop) builderScope() scope {
 
 // builderEdits reports whether the builder's work is its files. If not, it is its answer.
 func (l *reviewLoop) builderEdits() bool { return l.spec.Edits(*l.step.Worker) }
-
-// withBuilderAsEditor returns work from before the run as if the builder had done it, so that a failed check goes to
-// the builder: to its last step that edits.
-func (l *reviewLoop) withBuilderAsEditor(w Work) Work {
-	l.step.Worker.Walk(func(step contracts.Step) {
-		if step.Kind != contracts.AgentStep || !l.spec.Edits(step) {
-			return
-		}
-		if step.Agent == contracts.Auto {
-			best, _ := l.bestCandidates(step, w)
-			step.Agent = best[0].Name
-		}
-		call := l.newCall(step.Agent, contracts.RoleWork, w.commit)
-		call.Access = l.spec.Access(step)
-		call.MaxAccess = step.Access
-		w.editor = &call
-	})
-	return w
-}
 
 // fixFindings gives the P0s and P1s to the builder, and fails the work if the builder changes nothing.
 func (l *reviewLoop) fixFindings(before Work) Work {

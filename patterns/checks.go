@@ -156,6 +156,9 @@ func (s scope) runCheck(check contracts.Check, w Work) (_ Work, maxFixes int) {
 	check.Step = s.id
 	check.Commit = w.commit
 	check.Refused = w.checks.refused
+	if s.item != nil {
+		check.Base = s.spec.Base
+	}
 	result := s.host.Check(check)
 	if result.Cancelled {
 		s.setStatus(contracts.StepFailed, "cancelled")

@@ -36,7 +36,15 @@ type Host interface {
 	Go(branch func(Host) Work) Future
 	// Wait returns a branch's work. Any branch may wait for any other.
 	Wait(Future) Work
+	// WaitForAny waits until one of the branches has ended, or the report differs from the known one in another way.
+	WaitForAny(step contracts.StepID, branches []NamedFuture, known contracts.BranchReport) contracts.BranchReport
 }
 
 // Future identifies a branch that Host.Go started.
 type Future int
+
+// NamedFuture is a branch, and the step that it does.
+type NamedFuture struct {
+	Step   contracts.StepID
+	Future Future
+}

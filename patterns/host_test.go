@@ -141,6 +141,14 @@ func (*fakeHost) Rivals(contracts.StepID, []contracts.StepID) {}
 
 func (*fakeHost) Unheard() []contracts.Amendment { return nil }
 
+func (*fakeHost) WaitForAny(_ contracts.StepID, branches []NamedFuture, _ contracts.BranchReport) contracts.BranchReport {
+	report := contracts.BranchReport{Jobs: 1}
+	for _, branch := range branches {
+		report.Ended = append(report.Ended, branch.Step)
+	}
+	return report
+}
+
 func (h *fakeHost) Note(note contracts.Note) {
 	if note.Notable {
 		h.notable = append(h.notable, note.Text)

@@ -70,7 +70,7 @@ func (s scope) tryWithRetries(call *contracts.Call) contracts.Reply {
 		}
 
 		switch reply.Error.Kind {
-		case contracts.Declined, contracts.TokenCapReached, contracts.AttemptCancelled:
+		case contracts.Declined, contracts.TokenCapReached, contracts.ShareUsedUp, contracts.AttemptCancelled:
 			return reply
 		case contracts.InvalidAnswer:
 			call.Conversation = reply.Conversation
@@ -93,7 +93,7 @@ func (s scope) tryOtherAgents(call contracts.Call, reply contracts.Reply) (contr
 	fallbacks := slices.Concat([]contracts.AgentName{s.runnerUp}, first.Fallback)
 	tried := []contracts.AgentName{call.Agent, reply.Agent}
 	last := call
-	for reply.Error != nil && !failedWith(reply, contracts.AttemptCancelled) {
+	for reply.Error != nil && !failedWith(reply, contracts.AttemptCancelled) && !failedWith(reply, contracts.ShareUsedUp) {
 		if suggested, ok := s.suggestedAgent(reply); ok {
 			fallbacks = slices.Insert(fallbacks, 0, suggested)
 		}

@@ -101,6 +101,9 @@ func (c callCounter) step(step contracts.Step) float64 {
 			return reviews
 		}
 		return float64(step.Rounds) * (children + c.passChecks() + reviews)
+	case contracts.BacklogStep:
+		repairs := maxItemSendBacks * (c.workCall() + c.passChecks())
+		return c.call() + float64(len(step.Backlog.Items))*(children+repairs)
 	case contracts.LeaderWorkerStep:
 		return c.leaderWorker(step.Plan, children)
 	}

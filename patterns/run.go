@@ -132,6 +132,8 @@ func (s scope) runPattern(step contracts.Step, w Work) Work {
 		return s.builderReviewer(step, w)
 	case contracts.AuctionStep:
 		return s.auction(step, w)
+	case contracts.BacklogStep:
+		return s.backlog(step, w)
 	}
 	panic("validateStep accepted a step of the kind " + step.Kind)
 }

@@ -42,6 +42,8 @@ type scope struct {
 	leaderAssignment contracts.Assignment
 	// runnerUp is an auction's second bidder, and so the first fallback. Children do not inherit it.
 	runnerUp contracts.AgentName
+	// item is set inside an item of a backlog.
+	item *itemScope
 	// subcall is set if an agent's tool started this step.
 	subcall *contracts.Subcall
 }
@@ -199,6 +201,10 @@ func (s scope) newCall(agent contracts.AgentName, role contracts.Role, commit co
 	}
 	if s.card != nil {
 		call.TaskID = s.card.ID
+	}
+	if s.item != nil {
+		call.TaskID = string(s.item.id)
+		call.Share = s.item.share
 	}
 	return call
 }

@@ -21,6 +21,10 @@ func validateStep(spec contracts.RunSpec, step contracts.Step) error {
 		if step.Worker == nil {
 			return errors.New("a leader-worker has no worker")
 		}
+	case contracts.BacklogStep:
+		if step.Worker == nil || step.Backlog == nil {
+			return errors.New("a backlog has no worker or no list")
+		}
 	case contracts.ParallelDecisionStep, contracts.AuctionStep:
 		if len(step.Steps) == 0 {
 			return fmt.Errorf("a step of the kind %q has nothing to choose from", step.Kind)

@@ -18,6 +18,8 @@ func (w *Worker) Git(op contracts.GitOp) (contracts.GitResult, error) {
 		return w.merge(op)
 	case contracts.Pick:
 		return w.pick(op)
+	case contracts.Enqueue:
+		return w.enqueue(op)
 	case contracts.Recommit:
 		return w.recommit(op)
 	}
@@ -35,11 +37,31 @@ func (w *Worker) merge(op contracts.GitOp) (contracts.GitResult, error) {
 }
 
 func (w *Worker) pick(op contracts.GitOp) (contracts.GitResult, error) {
-	commit, conflicts, err := w.Repo.Pick(op.Ours, contracts.Diff{From: op.Theirs[0].Commit, To: op.Theirs[1].Commit})
+	commit, conflicts, err := w.Repo.Pick(op.Ours, op.Change(), w.Spec.Checklists()...)
 	if err != nil {
 		return contracts.GitResult{}, err
 	}
 	return contracts.GitResult{Commits: []contracts.Commit{commit}, Files: conflicts}, w.keepCommit("merge", commit)
+}
+
+func (w *Worker) enqueue(op contracts.GitOp) (contracts.GitResult, error) {
+	enqueued, err := w.Repo.Enqueue(workspace.EnqueueRequest{
+		Tip:        op.Ours,
+		Change:     op.Change(),
+		Item:       *op.Item,
+		Checklists: w.Spec.Checklists(),
+		Signoff:    w.Commit.Signoff,
+	})
+	result := contracts.GitResult{
+		Commits: []contracts.Commit{enqueued.Commit},
+		Files:   enqueued.Conflicts,
+		Changed: enqueued.Deltas.Paths(),
+		Change:  enqueued.Deltas.Change(),
+	}
+	if err != nil || enqueued.Commit == op.Ours {
+		return result, err
+	}
+	return result, w.keepCommit("merge", enqueued.Commit)
 }
 
 func (w *Worker) recommit(op contracts.GitOp) (contracts.GitResult, error) {

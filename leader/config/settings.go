@@ -76,6 +76,10 @@ func limitKeys(l *contracts.Limits) []key {
 		l.Budget = amount
 		l.OwnBudget = true
 	}
+	setCalls := func(calls int, _ position) {
+		l.Calls = calls
+		l.OwnCalls = true
+	}
 	return []key{
 		field("jobs", &l.Jobs, integer(1, contracts.MaxJobs),
 			"Calls that may run at once. Default: 5."),
@@ -87,8 +91,8 @@ func limitKeys(l *contracts.Limits) []key {
 			"How long a streaming CLI may show no progress. Default: 10m."),
 		field("retries", &l.Retries, integer(0, maxRetries),
 			"Further attempts by the same agent after a failure. Default: 2."),
-		field("calls", &l.Calls, integer(1, maxCalls),
-			"Attempts in a run. Default: 100."),
+		fieldFunc("calls", setCalls, integer(1, maxCalls),
+			"Attempts in a run. Default: 100, or 25 for each item of a backlog if that is more."),
 		fieldFunc("budget", setBudget, budget,
 			"US dollars for a run. Default: 20, except for what a subscription covers."),
 		field("tokens", &l.Tokens, tokenCount,

@@ -10,6 +10,9 @@ import (
 func (b branch) runAttempt(f effect, request worker.LaunchRequest) contracts.Reply {
 	asked := request.Call
 	step := asked.Step
+	if !request.Relaunch && !b.takeFromShare(asked.Share) {
+		return unlaunchedReply(asked, b.shareError(asked.Share))
+	}
 	for {
 		call, allowed := b.waitToLaunch(asked, request.Relaunch)
 		if !allowed {

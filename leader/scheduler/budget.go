@@ -90,3 +90,23 @@ func (x *execution) tokensLeft(step contracts.StepID, agent contracts.AgentName)
 	}
 	return 0
 }
+
+// takeFromShare counts a new call toward its item's share of the run's calls, and reports whether it fits. A resume
+// gives each item its share afresh.
+func (x *execution) takeFromShare(share contracts.ItemShare) bool {
+	if share.Items == 0 {
+		return true
+	}
+	x.callsByItem[share.Step]++
+	return x.callsByItem[share.Step] <= x.callsPerItem(share)
+}
+
+func (x *execution) callsPerItem(share contracts.ItemShare) int {
+	return max(x.Limits.Calls/share.Items, 1)
+}
+
+func (x *execution) shareError(share contracts.ItemShare) *contracts.AttemptError {
+	detail := fmt.Sprintf("the item has made its %d of the run's %d calls: raise limits.calls in convene.yaml",
+		x.callsPerItem(share), x.Limits.Calls)
+	return &contracts.AttemptError{Kind: contracts.ShareUsedUp, Detail: detail}
+}

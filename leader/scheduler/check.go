@@ -7,7 +7,11 @@ import (
 )
 
 func (b branch) Check(check contracts.Check) contracts.CheckResult {
-	f := b.replay.nextEffect(check.Step, checkEffect, string(check.Kind), string(check.Commit))
+	inputs := []string{string(check.Kind), string(check.Commit)}
+	if check.Base != "" {
+		inputs = append(inputs, string(check.Base))
+	}
+	f := b.replay.nextEffect(check.Step, checkEffect, inputs...)
 	f.job = contracts.Fingerprint{Hash: contracts.HashOf(check.Line)}
 	recorded := b.replayOrDo(f, func() contracts.Event {
 		result := b.newCheckResult(f, check)

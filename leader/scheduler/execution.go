@@ -17,7 +17,8 @@ type execution struct {
 	rateLimits     rateLimiter
 	subcalls       map[contracts.StepID]*subcall
 	futures        []*finishedBranch // nil until the branch ends
-	heldWorkspaces []heldWorkspace   // oldest first
+	callsByItem    map[contracts.StepID]int
+	heldWorkspaces []heldWorkspace // oldest first
 	lastBranch     branchID
 
 	// unstarted counts the branches that have yet to run. busy counts those in an effect or on a timer.
@@ -29,12 +30,13 @@ type execution struct {
 
 func newExecution(run *logs.Run, config Config) *execution {
 	return &execution{
-		Config:     config,
-		run:        run,
-		replay:     newReplay(run),
-		slots:      newSlots(),
-		rateLimits: newRateLimiter(),
-		subcalls:   map[contracts.StepID]*subcall{},
+		Config:      config,
+		run:         run,
+		replay:      newReplay(run),
+		slots:       newSlots(),
+		rateLimits:  newRateLimiter(),
+		subcalls:    map[contracts.StepID]*subcall{},
+		callsByItem: map[contracts.StepID]int{},
 	}
 }
 

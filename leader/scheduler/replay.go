@@ -50,6 +50,7 @@ const (
 	checkEffect   effectKind = "check"
 	askEffect     effectKind = "ask"
 	noteEffect    effectKind = "note"
+	orderEffect   effectKind = "order"
 	filesEffect   effectKind = "files"
 	unheardEffect effectKind = "unheard"
 	rivalsEffect  effectKind = "rivals"

@@ -75,6 +75,7 @@ func (b branch) newSubcall(
 		Role:    contracts.RoleWork,
 		Access:  contracts.Read,
 		TaskID:  r.Call.TaskID,
+		Share:   r.Call.Share,
 		Input:   recorded.Git.Last(),
 		Files:   recorded.Git.Last(),
 		Subcall: &contracts.Subcall{Parent: r.Call.Step, Origin: caller.Origin, Hops: caller.Hops + 1},

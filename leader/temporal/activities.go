@@ -151,7 +151,7 @@ func (w *runWorker) recoverLastLaunch(in attemptInput) (result activityResult, f
 
 // check runs checks, and pushes their log.
 func (s *server) check(ctx context.Context, w *runWorker, in checkInput) (activityResult, error) {
-	if err := w.remote.Fetch(in.Check.Commit, w.Spec.ReviewBase()); err != nil {
+	if err := w.remote.Fetch(in.Check.Commit, in.Check.Base, w.Spec.ReviewBase()); err != nil {
 		return activityResult{}, err
 	}
 	logDir, err := os.MkdirTemp("", "convene-check-")

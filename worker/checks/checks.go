@@ -6,6 +6,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -79,6 +80,9 @@ func (s *session) failed(err error) bool {
 // Check returns the result of a check. It returns ctx's error if it was stopped; any other error is the machine's.
 func (c *Checker) Check(ctx context.Context, check contracts.Check, log shell.Log) (contracts.CheckResult, error) {
 	s := &session{Checker: c, ctx: ctx, log: log, kind: check.Kind, commit: check.Commit, base: c.Spec.ReviewBase()}
+	if check.Base != "" {
+		s.base = check.Base
+	}
 	result := contracts.CheckResult{Kind: check.Kind, Commit: check.Commit}
 	if check.Kind == contracts.BaseCheck {
 		result.Runs = s.checkBase()
@@ -101,7 +105,7 @@ func (c *Checker) Check(ctx context.Context, check contracts.Check, log shell.Lo
 		result.Runs = append(result.Runs, comparison.result)
 	}
 	if check.Kind == contracts.ProjectCheck && slices.Contains(c.Hooks.Names, contracts.PreCommit) {
-		result.Runs = append(result.Runs, s.judgePreCommit())
+		result.Runs = append(result.Runs, s.judgePreCommit(cmp.Or(check.Base, c.Spec.DiffBase())))
 	}
 	return result, s.err
 }

@@ -75,11 +75,10 @@ func (c *Checker) CheckMessage(
 	return result, s.err
 }
 
-// judgePreCommit runs the pre-commit hook on the whole change.
-func (s *session) judgePreCommit() contracts.CheckRun {
+// judgePreCommit runs the pre-commit hook on the whole change since base.
+func (s *session) judgePreCommit(base contracts.Commit) contracts.CheckRun {
 	endTurn := s.takeTurn()
 	defer endTurn()
-	base := s.Spec.DiffBase()
 	run := s.runHook(hookTrial{name: contracts.PreCommit, head: base, commit: s.commit}).CheckRun
 	if !run.Fails() || len(run.DeniedWrites) > 0 {
 		return run

@@ -22,8 +22,10 @@ type LineRequest struct {
 	Steps map[contracts.Commit]contracts.StepID
 
 	// Without are steps whose commits are left out. The line then ends with other files than Tip.
-	Without  []contracts.StepID
-	Settings contracts.CommitSettings
+	Without []contracts.StepID
+	// Checklists are files in which ticks never conflict.
+	Checklists []string
+	Settings   contracts.CommitSettings
 	// Subject is for a commit that squashes several. If it is empty, the largest of them gives its own.
 	Subject string
 }
@@ -174,7 +176,7 @@ func (m lineMaker) add(changes []change, c change) ([]change, error) {
 	folded := slices.Clone(changes)
 	last := len(folded) - 1
 	for i := target; i < last; i++ {
-		after, conflicts, err := m.mergeTrees(c.before, folded[i].after, c.after)
+		after, conflicts, err := m.pick(c, folded[i].after)
 		if err != nil || len(conflicts) > 0 {
 			return append(changes, c), err
 		}
@@ -229,7 +231,7 @@ func (m lineMaker) leaveOut(changes []change) ([]change, error) {
 		if c.step != "" && slices.ContainsFunc(m.Without, c.step.Within) {
 			continue
 		}
-		after, conflicts, err := m.mergeTrees(c.before, current, c.after)
+		after, conflicts, err := m.pick(c, current)
 		if err != nil {
 			return nil, err
 		}
@@ -250,9 +252,14 @@ func (c change) describe() string {
 	return "the step " + string(c.step)
 }
 
+// pick returns onto with c made in it, and the files that conflict.
+func (m lineMaker) pick(c change, onto Tree) (Tree, []string, error) {
+	return m.mergeWithTicks(c.before, onto, c.after, m.Checklists)
+}
+
 // pickResolved returns onto with c made in it. A file in which they conflict is as resolved has it.
 func (m lineMaker) pickResolved(c change, onto, resolved Tree) (Tree, error) {
-	picked, conflicts, err := m.mergeTrees(c.before, onto, c.after)
+	picked, conflicts, err := m.pick(c, onto)
 	if err != nil || len(conflicts) == 0 {
 		return picked, err
 	}

@@ -64,8 +64,10 @@ func (m lineMaker) writeChange(c change, parent contracts.Commit) (contracts.Com
 
 // SignOff returns message with the user's Signed-off-by line, unless it has that already.
 func (r *Repo) SignOff(message string) (string, error) {
-	return r.withTrailers(message, []string{"Signed-off-by: " + r.identities().committer})
+	return r.withTrailers(message, []string{r.signOffTrailer()})
 }
+
+func (r *Repo) signOffTrailer() string { return "Signed-off-by: " + r.identities().committer }
 
 func (r *Repo) withTrailers(message string, trailers []string) (string, error) {
 	args := []string{"interpret-trailers", "--no-divider", "--if-exists=addIfDifferent"}

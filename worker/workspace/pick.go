@@ -8,16 +8,18 @@ import (
 )
 
 // Pick makes a change on top of another commit, and lists the files that it had to leave with conflicts. The new
-// commit's parents are onto and the end of the change.
-func (r *Repo) Pick(onto contracts.Commit, change contracts.Diff) (contracts.Commit, []string, error) {
+// commit's parents are onto and the end of the change. Ticks in the checklists never conflict.
+func (r *Repo) Pick(
+	onto contracts.Commit, change contracts.Diff, checklists ...string,
+) (contracts.Commit, []string, error) {
 	if change.From == onto {
 		return change.To, nil, nil
 	}
-	current, err := r.Tree(onto)
+	trees, err := r.treesOf(change.From, onto, change.To)
 	if err != nil {
 		return "", nil, err
 	}
-	tree, conflicts, err := r.mergeChanges(change.From, current, change.To)
+	tree, conflicts, err := r.mergeWithTicks(trees[0], trees[1], trees[2], checklists)
 	if err != nil {
 		return "", nil, err
 	}
