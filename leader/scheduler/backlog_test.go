@@ -1,10 +1,12 @@
 package scheduler
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -40,6 +42,12 @@ func (w *queueWorld) Git(op contracts.GitOp) (contracts.GitResult, error) {
 	return contracts.GitResult{Commits: []contracts.Commit{commit}, Changed: file}, nil
 }
 
+// Check is slow, so that items become ready together.
+func (w *queueWorld) Check(ctx context.Context, check contracts.Check) (contracts.CheckResult, error) {
+	time.Sleep(5 * time.Second)
+	return w.world.Check(ctx, check)
+}
+
 // itemsOf lists the items in a commit's history.
 func (w *queueWorld) itemsOf(commit contracts.Commit) []contracts.ItemID {
 	var ids []contracts.ItemID
@@ -53,7 +61,7 @@ func (w *queueWorld) itemsOf(commit contracts.Commit) []contracts.ItemID {
 
 func drawBacklog(t *rapid.T) contracts.Step {
 	backlog := &contracts.Backlog{}
-	count := rapid.IntRange(1, 10).Draw(t, "items")
+	count := 1 + rapid.SampledFrom([]int{0, 4, 7, 11}).Draw(t, "items")
 	for i := range count {
 		item := contracts.Item{ID: contracts.ItemID(fmt.Sprint("T", i)), Text: fmt.Sprint("item ", i)}
 		for later := i + 1; later < count; later++ {
@@ -86,6 +94,7 @@ func TestAnyQueueMergesEachItemOnce(t *testing.T) {
 			config := drawConfig(t)
 			config.Spec.Flow = drawBacklog(t)
 			w := &queueWorld{world: drawWorld(t)}
+			w.odds[failedCheck] = rapid.SampledFrom([]int{0, 20, 40}).Draw(t, "checks that fail")
 			rapid.SyncTest(t, func(t *rapid.T) { mergesEachItemOnce(t, newTrial(config, w), w) })
 		}
 	})
@@ -94,7 +103,7 @@ func TestAnyQueueMergesEachItemOnce(t *testing.T) {
 func mergesEachItemOnce(t *rapid.T, tr *trial, w *queueWorld) {
 	finish := func() contracts.ExecutionEnd {
 		w.timing++
-		tr.Limits.Jobs = rapid.IntRange(1, 4).Draw(t, "jobs")
+		tr.Limits.Jobs = rapid.SampledFrom([]int{4, 1, 8}).Draw(t, "jobs")
 		end := tr.execute(w.answers(tr.run.QuestionsForUser())...)
 		for end.Reason == contracts.NeedsAnswer {
 			end = tr.execute(w.answers(tr.run.QuestionsForUser())...)
