@@ -108,6 +108,10 @@ func (e ExecutionEnd) ResultBranch() string {
 	return e.Branch
 }
 
+// IsDeliverable reports whether all of the result has been checked and reviewed. That holds for a queue's merged items
+// even if others have failed.
+func (e ExecutionEnd) IsDeliverable() bool { return e.Outcome == Done || e.Reason == ItemsFailed }
+
 // Resumable reports whether a resume can take the run further.
 func (e ExecutionEnd) Resumable() bool {
 	if e.Outcome == Failed {

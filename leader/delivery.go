@@ -80,7 +80,7 @@ func (p *Project) beginDelivery(dir logs.Dir, request DeliverRequest) (*delivery
 
 func requireDone(run *logs.Run) error {
 	switch {
-	case run.End == nil || run.End.Outcome != contracts.Done:
+	case run.End == nil || !run.End.IsDeliverable():
 		return undelivered("%s is not done: it is %s. convene status shows how to go on", run.Spec.Run, run.Outcome())
 	case run.End.ResultBranch() == "":
 		return undelivered("%s changed nothing", run.Spec.Run)
@@ -100,6 +100,9 @@ func (d *delivery) lock(dir logs.Dir) error {
 	d.unlock = unlock
 	d.recorder, err = d.project.openRecorder(dir)
 	if err != nil {
+		return err
+	}
+	if err := requireDone(d.run()); err != nil { // a queue may have been resumed in the meantime
 		return err
 	}
 	// A git that was killed may have left these.

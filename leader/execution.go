@@ -99,7 +99,7 @@ func (e *Execution) finish(end contracts.ExecutionEnd) bool {
 		e.saveLessons()
 	}
 	e.recorder.recordWarnings()
-	end.KeepsResult = e.isRebase() && end.Outcome != contracts.Done
+	end.KeepsResult = e.isRebase() && !end.IsDeliverable()
 	err := e.recorder.record(contracts.Event{End: &end})
 	if err == nil {
 		return true

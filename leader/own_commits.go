@@ -36,8 +36,10 @@ func (d *delivery) wholeWork(branchAt contracts.Commit, t target) (contracts.Dif
 // workLeft returns where the commits begin that onto still lacks, and the change that they make.
 func (d *delivery) workLeft(work contracts.Diff, onto contracts.Commit) (contracts.Commit, contracts.Diff, error) {
 	base := work.From
-	if landed := d.landedParent(onto); landed != "" && d.repo.IsAncestor(landed, work.To) {
-		base = landed
+	for _, landed := range []contracts.Commit{d.landedParent(onto), d.landedItems(onto)} {
+		if landed != "" && d.repo.IsAncestor(landed, work.To) {
+			base = landed
+		}
 	}
 	from, err := d.repo.ForkPoint(work.To, base, onto)
 	if err != nil {
@@ -64,6 +66,23 @@ func (d *delivery) landedParent(onto contracts.Commit) contracts.Commit {
 		child = parent
 	}
 	return ""
+}
+
+// landedItems returns the queue's tip as it was when it last reached onto, before a resume added more items.
+func (d *delivery) landedItems(onto contracts.Commit) contracts.Commit {
+	var tip, landed contracts.Commit
+	for _, end := range d.run().PastResults {
+		if end.Reason != contracts.ItemsFailed {
+			continue
+		}
+		if end.Onto == "" {
+			tip = end.CheckedCommit()
+		}
+		if d.repo.IsAncestor(end.Commit, onto) {
+			landed = tip
+		}
+	}
+	return landed
 }
 
 // parentRuns returns the runs that this one follows up, nearest first, as far as one that has been cleaned or resumed.

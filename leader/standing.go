@@ -61,7 +61,7 @@ func (p *Project) standing(run *logs.Run, distances workspace.Distances, hasOrig
 	fromStart, found := distances[workspace.CommitOnBranch{Commit: run.End.Commit, Ref: run.Spec.StartRef}]
 	if found && standing.LandedOn == "" {
 		standing.Behind = fromStart.Behind
-		standing.CanLand = run.Outcome() == contracts.Done
+		standing.CanLand = run.End.IsDeliverable() && run.Outcome() != contracts.Running
 		standing.CanPush = standing.CanLand && hasOrigin
 	}
 	return standing

@@ -59,6 +59,8 @@ func stepsToLeaveOut(run *logs.Run, steps []contracts.StepID) ([]contracts.StepI
 		switch {
 		case hasCommits(*run.End):
 			present = append(present, step)
+		case slices.ContainsFunc(run.Items(), func(item logs.Item) bool { return item.Step == step }):
+			// It has failed or changed nothing, and so is left out already.
 		case !slices.ContainsFunc(run.PastResults, hasCommits):
 			return nil, fmt.Errorf("--without: %s has no commit of a step %q. These steps have one: %s",
 				run.Spec.Run, step, cmp.Or(textutil.List(run.End.StepsWithCommits()), "none"))

@@ -95,6 +95,11 @@ func (s *Step) handOff() (_ contracts.HandOff, found bool) {
 // droppedSteps returns the steps whose work the run has thrown away.
 func (r *Run) droppedSteps() []contracts.StepID {
 	dropped := slices.Clone(r.droppedByRebases)
+	for _, item := range r.Items() {
+		if item.State.Status == contracts.ItemFailed {
+			dropped = append(dropped, item.Step)
+		}
+	}
 	for _, e := range r.Notes {
 		dropped = append(dropped, e.Note.Dropped...)
 		if decision := e.Note.Decision; decision != nil { // the first release recorded only this

@@ -205,6 +205,9 @@ func (q *queue) result(in Work) Work {
 		w, _ = q.childWithID(childID(q.id, finalStepName)).runCheck(contracts.Check{Kind: contracts.ProjectCheck}, w)
 		w = q.withLeaderAsEditor(w)
 	}
+	if len(missing) > 0 && w.failedCheck() != nil {
+		w = q.passChecks(w) // what has been merged can be landed, so it must pass as a whole
+	}
 	if len(missing) > 0 && !w.failed() {
 		return q.fail(w, contracts.ItemsFailed, summary+" These are not: "+textutil.List(missing))
 	}

@@ -110,6 +110,7 @@ func (m lineMaker) join(changes []change) (change, error) {
 		subjects = append(subjects, "- "+c.source.subject())
 		trailers = append(trailers, c.source.trailers...)
 	}
+	trailers = withOneChangeID(trailers)
 	largest, err := m.largest(changes)
 	if err != nil {
 		return change{}, err
@@ -120,6 +121,17 @@ func (m lineMaker) join(changes []change) (change, error) {
 	}
 	joined.source.message = message
 	return joined, err
+}
+
+// withOneChangeID keeps only the first Change-Id, since Gerrit refuses a commit that has several.
+func withOneChangeID(trailers []string) []string {
+	seen := false
+	return slices.DeleteFunc(trailers, func(trailer string) bool {
+		isChangeID := strings.HasPrefix(trailer, "Change-Id:")
+		isFurther := isChangeID && seen
+		seen = seen || isChangeID
+		return isFurther
+	})
 }
 
 // largest returns the change with the most changed lines.
