@@ -77,7 +77,13 @@ func findChange(g *gatherer, step contracts.StepID) (contracts.Diff, error) {
 		work, err := findWork(g)
 		return contracts.Diff{From: base, To: work}, err
 	}
-	change, err := g.stepChange(step)
+	var change contracts.Diff
+	var err error
+	if item, isItem := g.run.ItemAt(step); isItem {
+		change, err = g.itemChange(item)
+	} else {
+		change, err = g.stepChange(step)
+	}
 	if err != nil || change.From != "" {
 		return change, err
 	}

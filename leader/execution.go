@@ -40,19 +40,25 @@ func (e *Execution) Run(ctx context.Context, attended bool) {
 	defer e.Close()
 	e.recorder.attachments = e.settings.worker.Attachments
 	e.startNotifier(attended)
-	if e.cluster == nil {
-		e.finish(e.runLocally(ctx, attended))
-		return
-	}
-	end, err := e.runOnCluster(ctx, attended)
+	end, err := e.execute(ctx, attended)
 	if err != nil {
 		// The cluster may still be executing the run, so the journal must not say that it has ended.
 		e.endWithoutJournal(erroredEnd(e.settings.masker.Mask(err.Error())))
 		return
 	}
-	if e.finish(end) {
+	if isRecorded := e.finish(end); isRecorded && e.cluster != nil {
 		e.cluster.Acknowledge(e.State())
 	}
+}
+
+// execute returns an error only if it has lost touch with a cluster.
+func (e *Execution) execute(ctx context.Context, attended bool) (contracts.ExecutionEnd, error) {
+	stopFollowing := e.followQueueTip()
+	defer stopFollowing()
+	if e.cluster == nil {
+		return e.runLocally(ctx, attended), nil
+	}
+	return e.runOnCluster(ctx, attended)
 }
 
 // Close releases the run without taking it further.

@@ -63,7 +63,7 @@ func (e *Execution) startNotifier(attended bool) {
 	}
 	n.interrupted, n.interrupt = context.WithCancelCause(context.Background())
 	e.notifier = n
-	e.recorder.observe = n.observe
+	e.recorder.observers = append(e.recorder.observers, n.observe)
 }
 
 // Notify tells the config's `notify` command that the run has stopped, and waits for each of its processes to end.

@@ -21,8 +21,8 @@ type recorder struct {
 	run     *logs.Run
 	// attachments are put back with the journal, if that is deleted.
 	attachments contracts.AttachmentContents
-	// observe, if set, is called with each event once the run has applied it.
-	observe func(*logs.Run, contracts.Event)
+	// observers are called with each event once the run has applied it.
+	observers []func(*logs.Run, contracts.Event)
 
 	mu       sync.Mutex // guards warnings, which come from every attempt's goroutine
 	warnings []error    // not yet reported
@@ -74,8 +74,8 @@ func (r *recorder) append(event contracts.Event) error {
 	}
 	r.run.Apply(masked)
 	r.warnUnwritten(r.run.UpdateFiles(masked))
-	if r.observe != nil {
-		r.observe(r.run, masked)
+	for _, observe := range r.observers {
+		observe(r.run, masked)
 	}
 	return nil
 }

@@ -101,10 +101,11 @@ func (e *Execution) ownBranch() (branch string, at contracts.Commit) {
 	repo := e.settings.worker.Repo
 	spec := e.settings.worker.Spec
 	previous := cmp.Or(e.State().Delivered, &contracts.ExecutionEnd{Branch: spec.Branch})
-	if !e.resumed || previous.Branch == "" {
+	mayHaveMoved := e.resumed || spec.Backlog() != nil
+	if !mayHaveMoved || previous.Branch == "" {
 		return previous.Branch, previous.Commit
 	}
-	// A crash may have come after the branch had moved, and before the journal said so.
+	// A queue moves it as it goes, and a crash may have come between a move and the journal's line about that.
 	if tip, found := repo.Resolve(localBranches + previous.Branch); found {
 		if _, isOwn := repo.Resolve(string(unfinishedRef(spec.Run, tip))); isOwn {
 			return previous.Branch, tip

@@ -1,6 +1,7 @@
 package leader
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -54,7 +55,19 @@ func (g *gatherer) runWork() (contracts.Commit, error) {
 	if err != nil {
 		return "", err
 	}
-	return g.merge(g.run.Spec.Base, pieces)
+	return g.merge(cmp.Or(g.run.QueueTip(), g.run.Spec.Base), pieces)
+}
+
+// itemChange returns an item's commit if it is merged, and otherwise its work on the last tip that it was given.
+func (g *gatherer) itemChange(item logs.Item) (contracts.Diff, error) {
+	if item.State.Status == contracts.ItemMerged {
+		return contracts.Diff{From: item.State.From, To: item.State.Commit}, nil
+	}
+	change, err := g.stepChange(item.Step)
+	if tip := g.run.QueueTip(); err == nil && tip != "" && change.To != "" {
+		change.From, err = g.repo.ForkPoint(change.To, change.From, tip)
+	}
+	return change, err
 }
 
 // stepChange returns what a step has changed, with the fixes that other steps made for it. From is empty if none of

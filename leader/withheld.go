@@ -56,10 +56,11 @@ func stepsToLeaveOut(run *logs.Run, steps []contracts.StepID) ([]contracts.StepI
 	var present []contracts.StepID
 	for _, step := range steps {
 		hasCommits := func(end contracts.ExecutionEnd) bool { return step != "" && len(end.StepCommits(step)) > 0 }
+		_, isItem := run.ItemAt(step)
 		switch {
 		case hasCommits(*run.End):
 			present = append(present, step)
-		case slices.ContainsFunc(run.Items(), func(item logs.Item) bool { return item.Step == step }):
+		case isItem:
 			// It has failed or changed nothing, and so is left out already.
 		case !slices.ContainsFunc(run.PastResults, hasCommits):
 			return nil, fmt.Errorf("--without: %s has no commit of a step %q. These steps have one: %s",

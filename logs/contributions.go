@@ -72,6 +72,9 @@ func (r *Run) unusedSteps() []contracts.StepID {
 			unused = append(unused, slices.DeleteFunc(rivals, func(id contracts.StepID) bool { return id == best })...)
 		}
 	}
+	for _, e := range r.itemNotes { // an item's work counts only as the merge queue has it
+		unused = append(unused, e.Step)
+	}
 	for _, s := range r.Steps {
 		if s.isSubcall { // what becomes of its files is up to the agent that asked for them
 			unused = append(unused, s.ID)

@@ -48,10 +48,20 @@ func (r *Run) Items() []Item {
 	return items
 }
 
-// QueueTip returns the commit of the item that was merged last, or "" if none has been.
+// ItemAt returns the item whose step this is.
+func (r *Run) ItemAt(step contracts.StepID) (Item, bool) {
+	for _, item := range r.Items() {
+		if step != "" && item.Step == step {
+			return item, true
+		}
+	}
+	return Item{}, false
+}
+
+// QueueTip returns the last commit of the merge queue that has passed the checks, or "" if no item is merged.
 func (r *Run) QueueTip() contracts.Commit {
 	if len(r.MergeOrder) == 0 {
 		return ""
 	}
-	return r.itemNotes[r.MergeOrder[len(r.MergeOrder)-1]].Note.Item.Commit
+	return r.itemNotes[r.MergeOrder[len(r.MergeOrder)-1]].Note.Item.Checked
 }

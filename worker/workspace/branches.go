@@ -72,23 +72,26 @@ func (r *Repo) UpdateBranch(name string, commit, previous contracts.Commit) (str
 		if n > 1 {
 			branch = fmt.Sprintf("%s-%d", strings.ReplaceAll(name, "/", "-"), n)
 		}
-		current, err := r.resolve(branchPrefix + branch)
-		if err != nil {
-			return "", err
-		}
-		if current == commit {
-			return branch, nil
-		}
-		usable, err := r.mayWriteBranch(branch, current, previous)
-		if err != nil {
-			return "", err
-		}
-		if usable {
-			err := r.user.do("update-ref", "-m", "convene", branchPrefix+branch, string(commit), string(current))
+		updated, err := r.TryUpdateBranch(branch, commit, previous)
+		if err != nil || updated {
 			return branch, err
 		}
 	}
 	return "", r.ValidateNewBranch(branch)
+}
+
+// TryUpdateBranch is UpdateBranch under this one name, and reports whether the branch is then at commit.
+func (r *Repo) TryUpdateBranch(branch string, commit, previous contracts.Commit) (bool, error) {
+	current, err := r.resolve(branchPrefix + branch)
+	if err != nil || current == commit {
+		return err == nil, err
+	}
+	usable, err := r.mayWriteBranch(branch, current, previous)
+	if err != nil || !usable {
+		return false, err
+	}
+	err = r.user.do("update-ref", "-m", "convene", branchPrefix+branch, string(commit), string(current))
+	return err == nil, err
 }
 
 // mayWriteBranch reports whether a run may move a branch that is at current, or create it if current is "".
