@@ -21,7 +21,7 @@ func (a *app) mcpCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp",
 		Short: "Be an MCP server, so that another agent or an editor can start runs",
-		Long: `Serve MCP on stdio, with the tools run, status, wait, result, diff, answer, cancel, apply,
+		Long: `Serve MCP on stdio, with the tools run, queue, status, wait, result, diff, tell, answer, cancel, apply,
 rebase, land and pr.
 Runs go on in the background, and outlive the server.`,
 		Example: "  claude mcp add convene -- convene mcp",
@@ -38,6 +38,9 @@ func (a *app) newMCPServer() *mcp.Server {
 	addCommandTool(server, "run", a.mcpRun,
 		"Start a team of coding agents on a task, in the background. It costs money and takes minutes. "+
 			"The user's files are not touched: the result is a checked git branch.")
+	addCommandTool(server, "queue", a.mcpQueue,
+		"Start a team on every item of a task list, in the background. It costs money and may take hours. "+
+			"The result is one checked git branch, with a commit for each item.")
 	addTool(server, "status", a.mcpStatus, "Tell how a run stands: running, done, failed, or paused with a question.")
 	addTool(server, "wait", a.mcpWait, "Wait until a run stops, and give its result. Giving up does not stop the run.")
 	addTool(server, "result", a.mcpResult, "Give a finished run's outcome, branch, checks and findings, and its diff.")
@@ -105,13 +108,9 @@ type runInput struct {
 
 // request validates the input as the run command validates its flags and its task.
 func (in runInput) request(configFile string) (leader.Request, error) {
-	flags := contracts.Flags{Config: configFile}
-	if in.Budget != 0 {
-		budget, err := parseBudget(strconv.FormatFloat(in.Budget, 'f', -1, 64))
-		if err != nil {
-			return leader.Request{}, err
-		}
-		flags.Budget = &budget
+	flags, err := toolFlags(configFile, in.Budget)
+	if err != nil {
+		return leader.Request{}, err
 	}
 	task, err := readTaskText(strings.NewReader(in.Task))
 	if err != nil {
@@ -133,6 +132,17 @@ func (in runInput) request(configFile string) (leader.Request, error) {
 		ReadOnly:    in.ReadOnly,
 		Flags:       flags,
 	}, nil
+}
+
+// toolFlags takes a budget of 0 for none.
+func toolFlags(configFile string, budget float64) (contracts.Flags, error) {
+	flags := contracts.Flags{Config: configFile}
+	if budget == 0 {
+		return flags, nil
+	}
+	budget, err := parseBudget(strconv.FormatFloat(budget, 'f', -1, 64))
+	flags.Budget = &budget
+	return flags, err
 }
 
 func (a *app) mcpRun(_ context.Context, in runInput) ([]string, error) {

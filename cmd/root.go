@@ -79,7 +79,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.configFile, "config", "", "read `FILE` in place of the project's convene.yaml")
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Start a run, and take its result:",
-		a.runCommand(), a.diffCommand(), a.applyCommand(), a.compareCommand())
+		a.runCommand(), a.queueCommand(), a.diffCommand(), a.applyCommand(), a.compareCommand())
 	addGroup(root, "Get a result onto your branch:",
 		a.landCommand(), a.prCommand(), a.rebaseCommand())
 	addGroup(root, "Control a run:",
@@ -113,7 +113,9 @@ func buildVersion() string {
 }
 
 // commandsThatCallAgents are the commands, and the MCP tools of the same names, that can spend money.
-var commandsThatCallAgents = []string{"run", "resume", "answer", "compare", "doctor", "serve", "rebase", "land", "pr", "tell"}
+var commandsThatCallAgents = []string{
+	"run", "queue", "resume", "answer", "compare", "doctor", "serve", "rebase", "land", "pr", "tell",
+}
 
 // refuseInsideRun keeps an agent from starting work that no limit of its own run would count.
 func refuseInsideRun(command string) error {

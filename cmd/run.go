@@ -12,9 +12,6 @@ import (
 	"convene/leader/config"
 )
 
-var errNoTask = errors.New(
-	`give a task: convene run "TASK", or --task-file FILE; or, to review a branch, --against main`)
-
 // runFlags are the flags of run. Those that need no parsing go straight into request.
 type runFlags struct {
 	request         leader.Request
@@ -96,10 +93,7 @@ func (a *app) parseRunRequest(cmd *cobra.Command, args []string, flags *runFlags
 	if err != nil {
 		return request, err
 	}
-	needsTask := request.Against == "" && !flags.dryRun
-	if needsTask && request.Task == "" {
-		return request, errNoTask
-	}
+	request.NeedsTask = !flags.dryRun
 	switch {
 	case flags.cluster.Address != "":
 		remote := cmp.Or(flags.cluster.Remote, "origin")
@@ -143,11 +137,7 @@ func (a *app) run(request leader.Request, detach bool) error {
 }
 
 func (a *app) dryRun(request leader.Request) error {
-	project, err := a.findProject()
-	if err != nil {
-		return err
-	}
-	prepared, err := project.Prepare(request)
+	_, prepared, err := a.prepare(request)
 	if err != nil {
 		return err
 	}

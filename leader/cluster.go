@@ -153,6 +153,9 @@ func (s *settings) validateForCluster() error {
 		return fmt.Errorf("--temporal sends no secret to other machines, and `%s` holds one: "+
 			"write it as a $VARIABLE, and list that in workspace.env", commands[0])
 	}
+	if err := validateBacklogForCluster(spec); err != nil {
+		return err
+	}
 	if features := s.localOnlyFeatures(); len(features) > 0 {
 		return fmt.Errorf("--temporal cannot have what lives on this machine: %s. "+
 			"Leave that out, or run without --temporal", textutil.List(features))

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"convene/contracts"
+	"convene/leader/backlog"
 	"convene/leader/config"
 	"convene/logs"
 	"convene/worker/workspace"
@@ -22,6 +23,10 @@ type Request struct {
 	Continue                     string // the parent run
 	Apply, ReadOnly, Plan, Cache bool
 	Attachments                  Attachments
+	// NeedsTask refuses a run that has nothing to go by: no task, no list and no work to review.
+	NeedsTask bool
+	// Queue, if set, has the items of a list done, each by Flow.
+	Queue *Queue
 	// From is where the task came from, for the bindings.
 	From    map[string]string
 	Cluster *contracts.Cluster
@@ -43,6 +48,8 @@ func (p *Project) Start(request Request) (*Execution, error) {
 type PreparedRun struct {
 	project  *Project
 	settings *settings
+	// list is nil unless the flow has a backlog.
+	list *backlog.List
 }
 
 // Prepare is the first half of Start: it chooses the flow, the base and the name of a new run, and starts nothing.
@@ -66,7 +73,10 @@ func (p *Project) Prepare(request Request) (*PreparedRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := request.validate(p.checkout, spec.Flow); err != nil {
+	if err := request.shapeBacklog(&spec); err != nil {
+		return nil, err
+	}
+	if err := request.validate(p.checkout, spec); err != nil {
 		return nil, err
 	}
 	repo, err := openRepo(p.checkout)
@@ -87,6 +97,11 @@ func (p *Project) Prepare(request Request) (*PreparedRun, error) {
 	}
 	spec.Attachments = attachments.files
 	s := newSettings(repo, cfg, spec, request.Flags, attachments.contents)
+	list, err := s.readBacklog(request)
+	if err != nil {
+		repo.Close()
+		return nil, err
+	}
 	if err := s.nameRun(request); err != nil {
 		repo.Close()
 		return nil, err
@@ -95,7 +110,7 @@ func (p *Project) Prepare(request Request) (*PreparedRun, error) {
 		repo.Close()
 		return nil, err
 	}
-	return &PreparedRun{project: p, settings: s}, nil
+	return &PreparedRun{project: p, settings: s, list: list}, nil
 }
 
 // useStoredSpec gives the first execution the flow and the agents as a resume will read them from the journal, so
@@ -115,13 +130,18 @@ func (r Request) chooseFlow(cfg *config.Config) (string, contracts.Step, error) 
 	if name, flow, bound := cfg.BoundFlow(r.From); bound && r.Flow == "" {
 		return name, flow, nil
 	}
+	if r.Queue != nil {
+		return cfg.Flow(cmp.Or(r.Flow, defaultItemFlow))
+	}
 	return cfg.Flow(cmp.Or(r.Flow, DefaultFlow))
 }
 
-func (r Request) validate(checkout workspace.Project, flow contracts.Step) error {
+func (r Request) validate(checkout workspace.Project, spec contracts.RunSpec) error {
 	namesRefs := r.Base != "" || r.Against != "" || r.Branch != ""
 	switch {
-	case r.Plan && !hasPlanningStep(flow):
+	case r.NeedsTask && r.Task == "" && r.Against == "" && spec.Backlog() == nil:
+		return errors.New(`give a task: convene run "TASK", or --task-file FILE; or, to review a branch, --against main`)
+	case r.Plan && !hasPlanningStep(spec.Flow):
 		return errors.New("--plan pauses once a leader has planned, and this flow has no leader-worker step")
 	case r.ReadOnly && (r.Apply || r.Branch != ""):
 		return errors.New("--read-only changes nothing, so --apply and --branch have nothing to deliver")

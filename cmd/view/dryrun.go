@@ -15,6 +15,10 @@ func (s *Screen) DryRun(dryRun leader.DryRun) {
 	s.printOutline(dryRun.Flow, "  ")
 	s.writeLine("")
 
+	if dryRun.Backlog != nil {
+		s.printBacklog(*dryRun.Backlog)
+	}
+
 	rows := [][]string{{"AGENT", "CLI", "MODEL", "ACCESS", "FALLBACK"}}
 	for i, agent := range dryRun.Agents {
 		rows = append(rows, []string{
@@ -32,6 +36,29 @@ func (s *Screen) DryRun(dryRun leader.DryRun) {
 	s.printLimits(dryRun.Execution)
 	s.Print(fmt.Sprintf("At most %s, if all that can fail does; %s. Nothing was started.",
 		textutil.Count(dryRun.MostCalls, "call"), describeBudget(dryRun.Execution)))
+}
+
+// printBacklog prints the items in the order in which they would start, and then those that are skipped.
+func (s *Screen) printBacklog(backlog leader.DryRunBacklog) {
+	rows := [][]string{{"ITEM", "WAITS FOR", "TITLE"}}
+	for _, item := range backlog.Items {
+		rows = append(rows, []string{string(item.ID), textutil.List(item.After), item.Title})
+	}
+	if len(backlog.Items) == 0 {
+		s.Print("No item is left to do.")
+	} else {
+		s.Table(rows)
+	}
+	s.writeLine("")
+	if len(backlog.Skipped) == 0 {
+		return
+	}
+	rows = [][]string{{"SKIPPED", "WHY", "TITLE"}}
+	for _, item := range backlog.Skipped {
+		rows = append(rows, []string{string(item.ID), item.Reason, item.Title})
+	}
+	s.Table(rows)
+	s.writeLine("")
 }
 
 // printOutline prints a step and, indented below it, its steps, tasks and reviewers.
@@ -61,6 +88,9 @@ func outlineDetail(step contracts.Step) string {
 	detail := step.Text
 	if step.Agent != "" && string(step.Agent) != step.Label() {
 		detail = string(step.Agent)
+	}
+	if step.Backlog != nil {
+		detail = step.Backlog.Source
 	}
 	if step.Name != "" && step.Kind != contracts.AgentStep {
 		detail = joinParts(string(step.Kind), detail)

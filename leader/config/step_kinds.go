@@ -84,6 +84,13 @@ func stepKinds() []stepKind {
 			finish:              finishAuction,
 		},
 		{
+			name:                contracts.BacklogStep,
+			ownKeys:             backlogKeys,
+			holdsSteps:          true,
+			missingValueMessage: missingItemsMessage,
+			finish:              finishBacklog,
+		},
+		{
 			name:                flowStep,
 			ownKeys:             flowStepKeys,
 			missingValueMessage: "flow needs the name of a flow",

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -88,6 +89,7 @@ func (r *reader) readStep(n *node, place placement) (contracts.Step, error) {
 	if kind.name == contracts.CheckpointStep && place != asChainLink {
 		r.report(kindEntry.key.position, "a checkpoint sends work back along a chain; make it a link of one")
 	}
+	r.validateBacklogsIn(step, cmp.Or(kindEntry.key, n).position)
 	if n.has("stance") && place != asProposer {
 		r.report(n.keyPosition("stance"), "only the proposers of a parallel-decision have a stance; use task here")
 	}

@@ -50,6 +50,7 @@ flows:
       - checkpoint: judge
       - parallel: [worker, expert]
       - flow: review
+      - backlog: {items: tasks.md, worker: expert}
       - auction: {bidders: [worker, expert]}
       - parallel-decision: {judge: leader, proposers: [{agent: expert, stance: Fast}, {stance: Small}]}
       - builder-reviewer:

@@ -1,0 +1,124 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"convene/contracts"
+	"convene/leader"
+	"convene/leader/backlog"
+)
+
+func (a *app) queueCommand() *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   "queue SOURCE...",
+		Short: "Do every item of a task list, and merge and check them on one branch",
+		Long: `Do the items of a list side by side, under one budget, and merge and check each as it is done.
+A source is a Markdown checklist, a folder or several files of one task each, or JSON; - is stdin.
+The lists of spec-kit, Kiro, Backlog.md, Task Master, Ralph, Beads and gh are read as they are.`,
+		Example: `  convene queue tasks.md --dry-run
+  convene queue tasks.md -j 4 --budget 30 --detach
+  convene queue backlog/tasks -f builder-reviewer
+  gh issue list --label ready --json number,title,body | convene queue -`,
+		RunE: func(cmd *cobra.Command, sources []string) error {
+			if flags.taskFile == backlog.Stdin && slices.Contains(sources, backlog.Stdin) {
+				return errors.New("stdin can be the list or the --task-file, and not both: put one in a file")
+			}
+			request, err := a.parseRunRequest(cmd, nil, &flags)
+			if err != nil {
+				return err
+			}
+			request.Queue = &leader.Queue{Sources: sources, Stdin: a.stdin}
+			if flags.dryRun {
+				return a.dryRun(request)
+			}
+			return a.queue(request, flags.detach)
+		},
+	}
+	flags.register(cmd)
+	cmd.Flag("flow").Usage = "do each item with the flow `NAME` (default single)"
+	cmd.Flag("task-file").Usage = "read what holds for every item from `FILE`; - is stdin"
+	cmd.Flag("plan").Usage = "with a flow that has a leader, hold each item once its leader has planned"
+	cmd.Flag("dry-run").Usage = "show the items in their order, and the agents, checks and limits; start nothing"
+	// These stay, so that they are refused with a reason.
+	cmd.Flag("read-only").Hidden = true
+	cmd.Flag("against").Hidden = true
+	return a.withJSON(cmd)
+}
+
+func (a *app) queue(request leader.Request, detach bool) error {
+	project, prepared, err := a.prepare(request)
+	if err != nil {
+		return err
+	}
+	if summary := prepared.NothingToDo(); summary != "" {
+		prepared.Close()
+		a.messages().Print(summary)
+		if !a.json {
+			return nil
+		}
+		return printJSON(a.stdout, newNoRunJSON(summary))
+	}
+	execution, err := prepared.Start()
+	if err != nil {
+		return err
+	}
+	return a.execute(project, execution, detach)
+}
+
+func (a *app) prepare(request leader.Request) (*leader.Project, *leader.PreparedRun, error) {
+	project, err := a.findProject()
+	if err != nil {
+		return nil, nil, err
+	}
+	prepared, err := project.Prepare(request)
+	return project, prepared, err
+}
+
+// noRunJSON is the result of a list with nothing to do, for which no run starts.
+type noRunJSON struct {
+	errorJSON
+	Items []contracts.ItemState `json:"items"`
+}
+
+func newNoRunJSON(summary string) noRunJSON {
+	return noRunJSON{errorJSON{Version: 1, Outcome: contracts.Done, Summary: summary}, []contracts.ItemState{}}
+}
+
+//nolint:lll // a tag cannot be wrapped
+type queueInput struct {
+	Sources  []string `json:"sources" jsonschema:"a Markdown checklist or a JSON list, or else a folder or several files of one task each"`
+	Flow     string   `json:"flow,omitempty" jsonschema:"for each item: single (the default), builder-reviewer, or one of the project's"`
+	Budget   float64  `json:"budget,omitempty" jsonschema:"in US dollars, for the whole list"`
+	Continue string   `json:"continue,omitempty" jsonschema:"an earlier run to follow up"`
+	DryRun   bool     `json:"dry_run,omitempty" jsonschema:"only tell the items and their order"`
+}
+
+func (a *app) mcpQueue(_ context.Context, in queueInput) ([]string, error) {
+	flags, err := toolFlags(a.configFile, in.Budget)
+	if err != nil {
+		return nil, err
+	}
+	queue := &leader.Queue{Sources: in.Sources}
+	_, prepared, err := a.prepare(leader.Request{Queue: queue, Flow: in.Flow, Continue: in.Continue, Flags: flags})
+	if err != nil {
+		return nil, err
+	}
+	if in.DryRun {
+		defer prepared.Close()
+		return []string{formatJSON(dryRunJSON{prepared.DryRun(), newErrorJSON(prepared.Preflight())})}, nil
+	}
+	if summary := prepared.NothingToDo(); summary != "" {
+		prepared.Close()
+		return []string{formatJSON(newNoRunJSON(summary))}, nil
+	}
+	execution, err := prepared.Start()
+	if err != nil {
+		return nil, err
+	}
+	return detachForTool(execution)
+}
