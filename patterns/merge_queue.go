@@ -106,7 +106,7 @@ func (s scope) checkBatch(try *mergeTry, top, tip contracts.Commit) {
 	if try.passed {
 		s.setStatus(contracts.StepDone, "merged "+textutil.List(ids))
 	} else {
-		s.setStatus(contracts.StepDone, "held back "+textutil.List(ids))
+		s.setStatus(contracts.StepSkipped, "held back "+textutil.List(ids))
 	}
 }
 

@@ -74,6 +74,8 @@ func Render(call contracts.Call, context Context) (string, error) {
 		name = "follow-up.md"
 	case call.Role.AnswersWithHandOff():
 		name = "work.md"
+	case len(call.Brief.Review.OldFailures) > 0:
+		name = "old-failures.md"
 	}
 	var text strings.Builder
 	if err := templates().ExecuteTemplate(&text, name, templateData{call, call.Brief, context}); err != nil {
@@ -88,6 +90,15 @@ func (d templateData) ReadOnly() bool { return d.Access == contracts.Read }
 // SharesTheProject reports whether other tasks own files in it.
 func (d templateData) SharesTheProject() bool {
 	return slices.ContainsFunc(d.Bounds.Claims, func(claim contracts.Claim) bool { return len(claim.Others) > 0 })
+}
+
+// Tasks returns the items of a backlog, which are the checklist of the review of old failures, a line for each.
+func (d templateData) Tasks() string {
+	var lines []string
+	for _, item := range d.Review.Checklist {
+		lines = append(lines, "- "+item.ID+": "+item.Text)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // Lessons returns the lessons from the agent's memory as a list.
