@@ -67,7 +67,9 @@ func (q *queue) askAboutOldFailures(s scope, failing []string, in Work) Work {
 	findings := contracts.Decode[contracts.Review](reply).Findings
 	excuses := testQuestions{stillFailing: failing}.ids()
 	for _, it := range q.items {
-		isToFixThem := func(finding contracts.RawFinding) bool { return finding.Blocks() && finding.Item == string(it.ID) }
+		isToFixThem := func(finding contracts.RawFinding) bool {
+			return finding.Blocks() && finding.Item == string(it.ID)
+		}
 		if !slices.ContainsFunc(findings, isToFixThem) {
 			it.excused = excuses
 		}

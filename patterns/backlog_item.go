@@ -23,7 +23,7 @@ type item struct {
 
 	// sendBacks counts how often the work has not fitted the tip.
 	sendBacks int
-	// The files in which it conflicted when it was last put on the tip, that it changed there, and that it has reserved.
+	// The files that conflicted and that changed when it was last put on the tip, and those that it has reserved.
 	conflicts, changed, reserved []string
 }
 

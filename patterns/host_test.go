@@ -141,7 +141,9 @@ func (*fakeHost) Rivals(contracts.StepID, []contracts.StepID) {}
 
 func (*fakeHost) Unheard() []contracts.Amendment { return nil }
 
-func (*fakeHost) WaitForAny(_ contracts.StepID, branches []NamedFuture, _ contracts.BranchReport) contracts.BranchReport {
+func (*fakeHost) WaitForAny(
+	_ contracts.StepID, branches []NamedFuture, _ contracts.BranchReport,
+) contracts.BranchReport {
 	report := contracts.BranchReport{Jobs: 1}
 	for _, branch := range branches {
 		report.Ended = append(report.Ended, branch.Step)

@@ -93,7 +93,7 @@ func (s scope) tryOtherAgents(call contracts.Call, reply contracts.Reply) (contr
 	fallbacks := slices.Concat([]contracts.AgentName{s.runnerUp}, first.Fallback)
 	tried := []contracts.AgentName{call.Agent, reply.Agent}
 	last := call
-	for reply.Error != nil && !failedWith(reply, contracts.AttemptCancelled) && !failedWith(reply, contracts.ShareUsedUp) {
+	for reply.Error != nil && !endsLadder(reply) {
 		if suggested, ok := s.suggestedAgent(reply); ok {
 			fallbacks = slices.Insert(fallbacks, 0, suggested)
 		}
@@ -119,6 +119,11 @@ func (s scope) tryOtherAgents(call contracts.Call, reply contracts.Reply) (contr
 		tried = append(tried, next.Agent, reply.Agent)
 	}
 	return last, reply
+}
+
+// endsLadder reports whether no other agent may be tried after a failed reply.
+func endsLadder(reply contracts.Reply) bool {
+	return failedWith(reply, contracts.AttemptCancelled) || failedWith(reply, contracts.ShareUsedUp)
 }
 
 // suggestedAgent returns the agent that a reply names when it declines the job, if that agent may be suggested.

@@ -66,7 +66,8 @@ func (s scope) stack(try *mergeTry, batch []*item, tip contracts.Commit, reserve
 	for _, it := range batch {
 		sides := []contracts.Side{{Commit: it.from}, {Commit: it.work.commit}}
 		listed := contracts.Item{ID: it.ID, Title: it.Title, Hash: it.Hash, Ticks: it.Ticks}
-		result := s.host.Git(contracts.GitOp{Step: s.id, Verb: contracts.Enqueue, Ours: top, Theirs: sides, Item: &listed})
+		op := contracts.GitOp{Step: s.id, Verb: contracts.Enqueue, Ours: top, Theirs: sides, Item: &listed}
+		result := s.host.Git(op)
 		it.conflicts = result.Files
 		it.changed = result.Changed
 		addsNothing := result.Last() == top
@@ -95,9 +96,12 @@ func (s scope) checkBatch(try *mergeTry, top, tip contracts.Commit) {
 		return
 	}
 	result := s.host.Check(contracts.Check{Step: s.id, Kind: contracts.ProjectCheck, Commit: top, Base: tip})
-	hasOpenQuestions := func(it stackedItem) bool { return len(openQuestions(result, it.work.checks.approved).ids()) > 0 }
+	hasOpenQuestions := func(it stackedItem) bool {
+		return len(openQuestions(result, it.work.checks.approved).ids()) > 0
+	}
+	fails := result.FirstFailure() != nil || slices.ContainsFunc(try.stacked, hasOpenQuestions)
 	try.cancelled = result.Cancelled
-	try.passed = !result.Cancelled && result.FirstFailure() == nil && !slices.ContainsFunc(try.stacked, hasOpenQuestions)
+	try.passed = !result.Cancelled && !fails
 
 	var ids []contracts.ItemID
 	for _, it := range try.stacked {

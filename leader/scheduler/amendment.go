@@ -27,7 +27,7 @@ func (x *execution) isAmendedSince(seq int, call contracts.Call) bool {
 	})
 }
 
-// Unheard records its answer only if there are such amendments. One may yet come for a run that a crash kept from ending.
+// Unheard records its answer only if there are such amendments. After a crash at this point, more may come.
 func (b branch) Unheard() []contracts.Amendment {
 	f := b.replay.nextEffect("", unheardEffect)
 	unheard := b.run.UnheardAmendments()

@@ -177,7 +177,8 @@ func requireEveryItemSettled(t *rapid.T, run *logs.Run, end contracts.ExecutionE
 	for _, item := range run.Items() {
 		status := item.State.Status
 		lacksOne := slices.ContainsFunc(item.After, func(id contracts.ItemID) bool { return !statuses[id].IsIn() })
-		if status == contracts.ItemPending || status == contracts.ItemWaiting || lacksOne != (status == contracts.ItemBlocked) {
+		isOpen := status == contracts.ItemPending || status == contracts.ItemWaiting
+		if isOpen || lacksOne != (status == contracts.ItemBlocked) {
 			t.Fatalf("%s, which comes after %v, ended as %s: %v", item.ID, item.After, status, statuses)
 		}
 		allAreIn = allAreIn && status.IsIn()
