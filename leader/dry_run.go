@@ -71,12 +71,13 @@ func describeBacklog(list *backlog.List, jobs int) *DryRunBacklog {
 	for _, item := range list.Items {
 		if item.Already != "" {
 			isAlready[item.ID] = true
-			reason := "already in " + item.Already.Short()
-			described.Skipped = append(described.Skipped, backlog.Skipped{ID: item.ID, Title: item.Title, Reason: reason})
+			skipped := backlog.Skipped{ID: item.ID, Title: item.Title, Reason: "already in " + item.Already.Short()}
+			described.Skipped = append(described.Skipped, skipped)
 		}
 	}
+	isMet := func(id contracts.ItemID) bool { return isAlready[id] }
 	for _, item := range backlog.StartOrder(list.Items, jobs) {
-		item.After = slices.DeleteFunc(slices.Clone(item.After), func(id contracts.ItemID) bool { return isAlready[id] })
+		item.After = slices.DeleteFunc(slices.Clone(item.After), isMet)
 		described.Items = append(described.Items, item)
 	}
 	return described

@@ -140,7 +140,8 @@ func (r Request) validate(checkout workspace.Project, spec contracts.RunSpec) er
 	namesRefs := r.Base != "" || r.Against != "" || r.Branch != ""
 	switch {
 	case r.NeedsTask && r.Task == "" && r.Against == "" && spec.Backlog() == nil:
-		return errors.New(`give a task: convene run "TASK", or --task-file FILE; or, to review a branch, --against main`)
+		return errors.New(
+			`give a task: convene run "TASK", or --task-file FILE; or, to review a branch, --against main`)
 	case r.Plan && !hasPlanningStep(spec.Flow):
 		return errors.New("--plan pauses once a leader has planned, and this flow has no leader-worker step")
 	case r.ReadOnly && (r.Apply || r.Branch != ""):

@@ -195,7 +195,7 @@ func (q *queue) result(in Work) Work {
 		w.findings = union(w.findings, it.work.findings)
 	}
 	w.remarks = w.remarks.With(remarks)
-	summary := fmt.Sprintf("%d of %s are in.", len(q.items)-len(missing), textutil.Count(len(q.items), "item"))
+	summary := fmt.Sprintf("Items done: %d of %d.", len(q.items)-len(missing), len(q.items))
 	w.handOff = contracts.HandOff{Status: contracts.WorkDone, Summary: summary}
 
 	if q.tip != in.commit {
@@ -209,7 +209,7 @@ func (q *queue) result(in Work) Work {
 		w = q.passChecks(w) // what has been merged can be landed, so it must pass as a whole
 	}
 	if len(missing) > 0 && !w.failed() {
-		return q.fail(w, contracts.ItemsFailed, summary+" These are not: "+textutil.List(missing))
+		return q.fail(w, contracts.ItemsFailed, summary+" Not done: "+textutil.List(missing))
 	}
 	return w
 }

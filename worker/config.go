@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"convene/contracts"
 	"convene/contracts/secrets"
@@ -50,7 +51,8 @@ func (c Config) AttemptRef(request LaunchRequest) workspace.Ref {
 }
 
 func (c Config) attemptRef(step contracts.StepID, attempt int) workspace.Ref {
-	return workspace.RunRef(c.Spec.Run, fmt.Sprintf("%s.%d", step, attempt))
+	name := strings.ReplaceAll(string(step), ".", ",") // or the item 1.1 would be the task 1/1
+	return workspace.RunRef(c.Spec.Run, fmt.Sprintf("%s.%d", name, attempt))
 }
 
 // Secrets returns the values that look secret, from every place where an agent or a check could meet them.

@@ -69,8 +69,8 @@ type reader struct {
 	entries []*entry
 	context []string
 	// folders are those of the files that are one item each.
-	folders   []string
-	bytesRead int
+	folders                    []string
+	bytesRead, referencesFound int
 }
 
 // checkSize stops the reader if there is too much to do. Finished items do not count.
@@ -105,13 +105,13 @@ func (r *reader) list() List {
 	list.Context = r.joinContext()
 	for _, e := range r.entries {
 		if !e.isOpen() {
-			list.Skipped = append(list.Skipped, Skipped{ID: e.id, Title: e.shortTitle(), Reason: e.skipReason})
+			list.Skipped = append(list.Skipped, Skipped{ID: e.id, Title: r.shortTitle(e), Reason: e.skipReason})
 		}
 	}
 	for _, e := range byUrgency(open(r.entries)) {
 		item := contracts.Item{
 			ID:    e.id,
-			Title: e.shortTitle(),
+			Title: r.shortTitle(e),
 			Text:  joinParagraphs(e.text, e.notes),
 			Hash:  e.hash,
 			Ticks: e.ticks,

@@ -11,7 +11,7 @@ const notesIntro = "This item stands in a part of the list that says:"
 
 // readChecklist takes each outermost box for an item.
 func (r *reader) readChecklist(d *document) {
-	r.readListItems(d, func(s *section) []block {
+	r.readItems(d, func(s *section) []block {
 		s.blocks = d.joinSubtasks(d.openGroups(s.blocks))
 		var items []block
 		for i, b := range s.blocks {
@@ -43,7 +43,8 @@ func (d *document) openGroups(blocks []block) []block {
 	var opened []block
 	for _, b := range blocks {
 		if _, isBox := d.boxes[b.first]; b.isListItem() && !isBox && len(d.boxesIn(b.span)) > 0 {
-			parts := slices.DeleteFunc(d.blocksIn(b.node, b.end), func(part block) bool { return part.first == b.first })
+			isTitle := func(part block) bool { return part.first == b.first }
+			parts := slices.DeleteFunc(d.blocksIn(b.node, b.end), isTitle)
 			if len(parts) > 0 {
 				d.groupTitles[b.node] = strings.TrimSpace(d.textOf(span{b.first, parts[0].first}))
 			}
@@ -75,9 +76,9 @@ func (d *document) joinSubtasks(blocks []block) []block {
 	return joined
 }
 
-// readListItems makes an entry of each block that itemsOf returns. The text of a section that holds some of the items
+// readItems makes an entry of each block that itemsOf returns. The text of a section that holds some of the items
 // goes to those, and all other text is for all.
-func (r *reader) readListItems(d *document, itemsOf func(*section) []block) {
+func (r *reader) readItems(d *document, itemsOf func(*section) []block) {
 	sections := d.root.all()
 	prose, entries := map[*section]string{}, map[*section][]*entry{}
 	for _, s := range sections {
@@ -85,7 +86,7 @@ func (r *reader) readListItems(d *document, itemsOf func(*section) []block) {
 		isItem := map[int]bool{}
 		for _, b := range items {
 			isItem[b.first] = true
-			if e := d.listEntry(b, s); e.title != "" {
+			if e := r.entryOf(d, b, s); e.title != "" {
 				r.entries = append(r.entries, e)
 				for above := s; above != nil; above = above.parent {
 					entries[above] = append(entries[above], e)
@@ -131,11 +132,14 @@ func (r *reader) addSectionNote(entries []*entry, note string) {
 
 var ordinal = regexp.MustCompile(`^\s*(\d+)[.)]`)
 
-// listEntry returns the entry of a list item. It has no title if the item is blank.
-func (d *document) listEntry(b block, s *section) *entry {
+// entryOf returns the entry of a list item or a whole section. It has no title if the item is blank.
+func (r *reader) entryOf(d *document, b block, s *section) *entry {
+	if !b.isListItem() {
+		return r.headingEntry(d, s)
+	}
 	text := d.words(b.first) + "\n" + d.textOf(span{b.first + 1, b.end})
 	title, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	e := d.newEntry(b.span, title)
+	e := r.newEntry(d, b.span, title)
 	e.text = text
 	e.priority = priorityIn(e.title + " \n" + text)
 	e.heading = s.title

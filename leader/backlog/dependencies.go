@@ -92,7 +92,8 @@ func (r *reader) linkEntries() {
 		for _, ref := range e.references {
 			needed := listed.find(ref)
 			switch {
-			case needed == e && (ref.certainty == possible || nameKey(ref.name) != nameKey(e.label)): // one of its parts
+			case needed == e && (ref.certainty == possible || nameKey(ref.name) != nameKey(e.label)):
+				// It names one of its own parts.
 			case needed != nil:
 				e.dependOn(needed)
 			case ref.certainty == possible || ref.certainty == likely && !listed.looksLikeID(ref.name):

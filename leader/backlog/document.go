@@ -192,19 +192,23 @@ func (d *document) boxesIn(s span) []checklist.Box {
 
 func isTicked(box checklist.Box) bool { return box.Mark == 'x' || box.Mark == 'X' }
 
+func areAllTicked(boxes []checklist.Box) bool {
+	return len(boxes) > 0 && !slices.ContainsFunc(boxes, func(box checklist.Box) bool { return !isTicked(box) })
+}
+
 var itemMarkup = regexp.MustCompile(`^\s*(?:(?:[-*+]|\d+[.)])(?:\s+|$))?(?:\[[ xX~-]\]\*?\s*)?`)
 
 // words returns a line without its bullet and its box.
 func (d *document) words(line int) string { return itemMarkup.ReplaceAllString(d.line(line), "") }
 
 // newEntry returns the entry that some lines are, with what their words say of its id, priority and dependencies.
-func (d *document) newEntry(s span, title string) *entry {
+func (r *reader) newEntry(d *document, s span, title string) *entry {
 	e := &entry{place: d.at(s.first), text: d.textOf(s)}
 	e.takeTitle(title)
 	e.priority = priorityIn(e.title + "\n" + e.text)
 	for line := s.first; line < s.end; line++ {
 		if !d.isCode[line] {
-			e.references = append(e.references, referencesIn(d.words(line), d.at(line))...)
+			e.references = append(e.references, r.referencesIn(d.words(line), d.at(line))...)
 		}
 	}
 	for _, box := range d.boxesIn(s) {
@@ -218,8 +222,4 @@ func (d *document) newEntry(s span, title string) *entry {
 	return e
 }
 
-func (d *document) labelAt(line int) string {
-	var e entry
-	e.takeTitle(d.words(line))
-	return e.label
-}
+func (d *document) labelAt(line int) string { return labelOf(d.words(line)) }

@@ -48,9 +48,10 @@ func open(entries []*entry) []*entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return !e.isOpen() })
 }
 
-func (e *entry) shortTitle() string {
+func (r *reader) shortTitle(e *entry) string {
 	const maxTitle = 120
-	return textutil.Truncate(strings.Join(strings.Fields(textutil.Sanitize(e.title)), " "), maxTitle)
+	title := textutil.Sanitize(r.Mask(e.title)) // half a secret could not be masked later
+	return textutil.Truncate(strings.Join(strings.Fields(title), " "), maxTitle)
 }
 
 // priority is how urgent an item is. The lowest goes first, and zero is that of an item that states none.

@@ -111,7 +111,8 @@ func cut(text string, size int) string {
 }
 
 // lineMarkup is what begins a line and is none of its words: a heading's marks, a bullet, a box and a box's number.
-var lineMarkup = regexp.MustCompile(`(?m)^[ \t]*(?:#+\s|(?:[-*+]|\d+[.)])\s+)?(?:\[[ xX~-]\]\*?)?[ \t]*(?:\d+\.[\d.]*\s)?`)
+var lineMarkup = regexp.MustCompile(
+	`(?m)^[ \t]*(?:#+\s+)?(?:(?:[-*+]|\d+[.)])\s+)?(?:\[[ xX~-]\]\*?)?[ \t]*(?:\d+\.[\d.]*\s)?`)
 
 // hashWords ignores all that changes when a list is ticked, renumbered or saved by another editor.
 func hashWords(text string) contracts.Hash {
@@ -129,6 +130,12 @@ var (
 	priorityLabel = regexp.MustCompile(`^P\d$`)
 	plainNumber   = regexp.MustCompile(`^\d+(\.\d+)*$`)
 )
+
+func labelOf(line string) string {
+	var e entry
+	e.takeTitle(line)
+	return e.label
+}
 
 // takeTitle sets the entry's title from its first line, and its label if that line begins with one.
 func (e *entry) takeTitle(line string) {

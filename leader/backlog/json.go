@@ -18,7 +18,8 @@ var (
 )
 
 func isJSON(s source) bool {
-	return slices.Contains([]string{".json", ".jsonl", ".ndjson"}, filepath.Ext(s.name)) || jsonStart.MatchString(s.text)
+	isNamedSo := slices.Contains([]string{".json", ".jsonl", ".ndjson"}, filepath.Ext(s.name))
+	return isNamedSo || jsonStart.MatchString(s.text)
 }
 
 // readJSON reads an array of items, an object that holds one, or an item on each line.
@@ -50,7 +51,7 @@ func (r *reader) readJSON(s source) {
 	}
 	splitEpics(records, entries)
 	if !slices.ContainsFunc(records, func(rec record) bool { return rec.has(dependencyKeys) }) {
-		inferDependencies(entries, isRalph)
+		r.inferDependencies(entries, isRalph)
 	}
 	r.entries = append(r.entries, entries...)
 }
@@ -78,7 +79,8 @@ func (r *reader) chooseTag(s source, top record) record {
 		}
 	}
 	if len(tags) > 1 {
-		r.stop(s.at(top.Line), "it is not clear which tag to do, of %s: choose one, as in jq '.%s' %s | convene queue -",
+		r.stop(s.at(top.Line),
+			"it is not clear which tag to do, of %s: choose one, as in jq '.%s' %s | convene queue -",
 			textutil.List(tags), tags[0], textutil.ShellQuote(s.name))
 	}
 	return chosen
@@ -154,7 +156,7 @@ func ancestry(e *entry, parents map[*entry]*entry) []*entry {
 
 // inferDependencies is for a list that has no field for them. Ralph's stories are meant in order of priority. An issue
 // may say "blocked by #12", and if the list lacks that one, it is taken to be closed.
-func inferDependencies(entries []*entry, isRalph bool) {
+func (r *reader) inferDependencies(entries []*entry, isRalph bool) {
 	if isRalph {
 		byPriority := func(a, b *entry) int { return cmp.Compare(a.priority, b.priority) }
 		orderEntries(slices.SortedStableFunc(slices.Values(entries), byPriority), always)
@@ -162,7 +164,7 @@ func inferDependencies(entries []*entry, isRalph bool) {
 	}
 	for _, e := range open(entries) {
 		for line := range strings.SplitSeq(e.text, "\n") {
-			for _, ref := range referencesIn(line, e.place) {
+			for _, ref := range r.referencesIn(line, e.place) {
 				ref.certainty = possible
 				e.references = append(e.references, ref)
 			}

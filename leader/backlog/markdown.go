@@ -19,9 +19,12 @@ func (r *reader) readMarkdown(whole source) {
 	if d == nil {
 		return
 	}
-	switch phases := d.specKitPhases(); {
-	case len(phases) > 0:
+	phases, headings := d.specKitPhases(), d.taskHeadings(d.root)
+	switch {
+	case len(phases) > 0 && !slices.ContainsFunc(headings, hasBoxInHeading):
 		r.readPhases(d, phases)
+	case len(headings) > 1:
+		r.readHeadings(d, headings)
 	case len(d.boxes) > 0:
 		r.readChecklist(d)
 	case fields.has(titleKeys) && fields.has(statusKeys):
@@ -50,44 +53,19 @@ func (r *reader) readWithoutBoxes(d *document) {
 		parent = parent.children[0]
 	}
 	switch {
-	case len(listStarts) == 0 || len(parent.children) > 0 && !slices.ContainsFunc(parent.children, isUnlabelled):
-		r.readHeadings(d, parent)
+	case len(listStarts) == 0:
+		r.readHeadings(d, parent.children)
 	case len(parent.children) > 0:
 		r.stop(d.at(listStarts[0].first), "it is not clear whether the items are the headings or the bullets: "+
 			"%s, or each heading with an id such as T1", boxRemedy)
 	case len(listStarts) > 1:
-		r.stop(d.at(listStarts[1].first), "it is not clear whether the items are in this list or in that of line %d: %s",
+		r.stop(d.at(listStarts[1].first),
+			"it is not clear whether the items are in this list or in that of line %d: %s",
 			listStarts[0].first, boxRemedy)
 	default:
-		r.readListItems(d, func(s *section) []block {
+		r.readItems(d, func(s *section) []block {
 			return slices.DeleteFunc(slices.Clone(s.blocks), func(b block) bool { return !b.isListItem() })
 		})
-	}
-}
-
-func isUnlabelled(s *section) bool {
-	var e entry
-	e.takeTitle(boxInHeading.ReplaceAllString(s.title, ""))
-	return e.label == ""
-}
-
-var (
-	boxInHeading = regexp.MustCompile(`^\[([ xX])\]\s*`)
-	// finishedTitle is struck out or ticked, or ends by saying that it is done.
-	finishedTitle = regexp.MustCompile(`(?i)^~~.*~~|^[✅✓✔☑]|[✅✓✔☑]\x{FE0F}?$|[(\[]done[)\]]$|^\[x\]`)
-)
-
-// readHeadings takes each section directly under parent for an item.
-func (r *reader) readHeadings(d *document, parent *section) {
-	for s := parent; s != nil; s = s.parent {
-		r.context = slices.Insert(r.context, 0, d.prose(s.blocks))
-	}
-	for _, s := range parent.children {
-		e := d.newEntry(s.span, boxInHeading.ReplaceAllString(s.title, ""))
-		if finishedTitle.MatchString(s.title) {
-			e.skipReason = finishedReason
-		}
-		r.entries = append(r.entries, e)
 	}
 }
 

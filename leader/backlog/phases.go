@@ -14,6 +14,7 @@ var (
 	specKitLabel = regexp.MustCompile(`^T\d{3}`)
 	storyHeading = regexp.MustCompile(`(?i)\buser stor|\bUS-?\d`)
 	storyTag     = regexp.MustCompile(`\[US\d`)
+	taggedTask   = regexp.MustCompile(`\] T\d{3} (\[P\] )?\[US\d`)
 	// mentionOfItems marks the sections that go through the list again, such as its examples of parallel work.
 	mentionOfItems = regexp.MustCompile(`\bT\d{3}\b|(?i:\b(user story|phase) \d)`)
 )
@@ -29,6 +30,11 @@ func (d *document) specKitPhases() []*section {
 	i := slices.IndexFunc(sections, func(s *section) bool {
 		return phaseHeading.MatchString(s.title) && holdsTasks(s.span) && len(s.parent.children) > 1
 	})
+	if i < 0 && slices.ContainsFunc(d.lines, taggedTask.MatchString) { // the headings are in another language
+		i = slices.IndexFunc(sections, func(s *section) bool {
+			return s.parent != nil && len(s.parent.children) > 1 && holdsTasks(s.span)
+		})
+	}
 	if i < 0 {
 		return nil
 	}
@@ -53,7 +59,7 @@ func (d *document) specKitPhases() []*section {
 func (r *reader) readPhases(d *document, phases []*section) {
 	isStory := map[*entry]bool{}
 	for _, s := range phases {
-		e := d.newEntry(s.span, s.title)
+		e := r.newEntry(d, s.span, s.title)
 		e.priority = priorityIn(s.title)
 		if match := phaseHeading.FindStringSubmatch(s.title); match != nil {
 			e.label = strings.ToLower(match[1])
@@ -61,7 +67,7 @@ func (r *reader) readPhases(d *document, phases []*section) {
 			e.title = cmp.Or(match[2], s.title)
 		}
 		boxes := d.boxesIn(s.span)
-		if !slices.ContainsFunc(boxes, func(box checklist.Box) bool { return !isTicked(box) }) {
+		if areAllTicked(boxes) {
 			e.skipReason = finishedReason
 		}
 		isStory[e] = storyHeading.MatchString(s.title) ||

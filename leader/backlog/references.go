@@ -28,6 +28,9 @@ const (
 	possible
 )
 
+// maxReferences bounds the work that ranges of ids can make.
+const maxReferences = 100_000
+
 const idPattern = `#?(?:[A-Za-z]+[-_]?){0,2}?\d+(?:\.\d+)*[a-z]?`
 
 var (
@@ -43,10 +46,16 @@ var (
 )
 
 // referencesIn finds the dependencies that are written in a line's words.
-func referencesIn(line string, at place) []reference {
+func (r *reader) referencesIn(line string, at place) []reference {
 	const maxClause = 500 // bounds the work for a line that is very long
 	var references []reference
 	for _, match := range dependencyWords.FindAllStringSubmatchIndex(line, -1) {
+		if r.referencesFound+len(references) > maxReferences {
+			if !r.isStopped {
+				r.stop(at, "the list's words name more than the limit of 100,000 dependencies: split it")
+			}
+			break
+		}
 		if isNegated := match[2] >= 0; isNegated {
 			continue
 		}
@@ -68,6 +77,7 @@ func referencesIn(line string, at place) []reference {
 			references = append(references, referencesByWords(clause, at)...)
 		}
 	}
+	r.referencesFound += len(references)
 	return references
 }
 

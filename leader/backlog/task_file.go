@@ -77,7 +77,7 @@ func (r *reader) readTaskFile(whole source) {
 	e.title = cmp.Or(e.title, strings.TrimLeft(firstLine, "# "))
 
 	if !fields.has(dependencyKeys) {
-		for _, ref := range d.newEntry(d.root.span, "").references {
+		for _, ref := range r.newEntry(d, d.root.span, "").references {
 			ref.certainty = max(ref.certainty, likely) // the file may tell of any other work
 			e.references = append(e.references, ref)
 		}

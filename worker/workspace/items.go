@@ -20,7 +20,8 @@ var (
 		`\AMerge pull request #(\d+)|\A[^\n]*\(#(\d+)\)(?:\n| from )|\nSee merge request \S*!(\d+)`)
 	// revertedPullRequest is for a forge's revert button, which may name no commit.
 	revertedPullRequest = regexp.MustCompile(
-		`(?m)\AMerge pull request #\d+ from [^/\s]+/revert-(\d+)-|^Reverts \S*#(\d+)|^This reverts merge request !(\d+)`)
+		`(?m)\AMerge pull request #\d+ from [^/\s]+/revert-(\d+)-|` +
+			`^Reverts \S*#(\d+)|^This reverts merge request !(\d+)`)
 )
 
 // loggedMessage is the message of a commit, or of one that was squashed into it.
