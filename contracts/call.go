@@ -49,6 +49,8 @@ type Call struct {
 	Bounds  Bounds          `json:"bounds,omitzero"`
 	Schema  json.RawMessage `json:"schema,omitempty"` // for the hand-off's data
 	Subcall *Subcall        `json:"errand,omitempty"`
+	// ByHand says that the user has opened the step to do this job. Its agent is called only if their work is refused.
+	ByHand bool `json:"by_hand,omitempty"`
 	// Conversation, if set, is continued.
 	Conversation Conversation `json:"conversation,omitzero"`
 }
@@ -68,11 +70,14 @@ func (c Call) Reassign(agent AgentSpec) (Call, bool) {
 // FixedNothing reports whether the call asks for a fix of the files, and reply neither changes them nor plans to.
 func (c Call) FixedNothing(reply Reply) bool {
 	asksForFix := !c.Brief.Fix.IsEmpty() && c.Access != Read && c.Parents == nil
-	if !asksForFix || reply.Error != nil || reply.Commit != c.Input {
+	if !asksForFix || reply.ByHand || reply.Error != nil || reply.Commit != c.Input {
 		return false
 	}
 	return c.Role != RolePlan || len(Decode[Plan](reply).Tasks) == 0
 }
+
+// TakesProse reports whether a summary in words will do for the call's answer.
+func (c Call) TakesProse() bool { return c.Role.AnswersWithHandOff() && c.Schema == nil }
 
 // Commits returns every commit that the machine which makes the call must have.
 func (c Call) Commits() []Commit {
@@ -96,11 +101,15 @@ type Conversation struct {
 	Workspace string    `json:"workspace" mask:"no"`
 	// Usage is the total so far, for CLIs that report nothing else.
 	Usage Usage `json:"usage,omitzero"`
+	// EditedSince says that the user has changed files since the agent's last launch.
+	EditedSince bool `json:"edited_since,omitempty"`
 }
 
 // Reply is how an attempt ended.
 type Reply struct {
 	Agent AgentName `json:"agent"` // who answered: a rate limit can move a call to a fallback
+	// ByHand says that the user opened the step, and did the work in the agent's place.
+	ByHand bool `json:"by_hand,omitempty"`
 	// Commit holds the files as the attempt left them, less any forbidden change. It is Input if they are the same.
 	Commit Commit `json:"commit"`
 	Change Change `json:"change,omitzero"`

@@ -129,8 +129,10 @@ type CheckResult struct {
 	TestEdits *TestEdits `json:"doubt,omitempty"`
 	// Repeat is set when the run has had this result on this commit before.
 	Repeat bool `json:"repeat,omitempty"`
-	// Cancelled is set when the step was cancelled before it had a result.
+	// Cancelled is set when the check was stopped before it had a result. With Opened, that was for the user to change
+	// the work, and otherwise because the step was cancelled.
 	Cancelled  bool `json:"cancelled,omitempty"`
+	Opened     bool `json:"opened,omitempty"`
 	RetryLimit int  `json:"retries"` // as in Reply
 }
 

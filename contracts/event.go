@@ -49,6 +49,8 @@ type Event struct {
 	Amendment *Amendment `json:"amendment,omitempty"`
 	// Rivals are steps inside the event's that do the same job, so that the work of only one can be kept.
 	Rivals *[]StepID `json:"rivals,omitempty"`
+	// Opening asks for the call, the check or the approval that is next in the event's step to be the user's.
+	Opening *struct{} `json:"opening,omitempty"`
 	// Cancel cancels the event's step and every step inside it.
 	Cancel *struct{} `json:"cancel,omitempty"`
 }
@@ -79,6 +81,7 @@ const (
 	DeliveryEvent    EventKind = "delivery"
 	AmendmentEvent   EventKind = "amendment"
 	RivalsEvent      EventKind = "rivals"
+	OpeningEvent     EventKind = "opening"
 	CancelEvent      EventKind = "cancel"
 )
 
@@ -127,6 +130,8 @@ func (e Event) Kind() EventKind {
 		return AmendmentEvent
 	case e.Rivals != nil:
 		return RivalsEvent
+	case e.Opening != nil:
+		return OpeningEvent
 	case e.Cancel != nil:
 		return CancelEvent
 	}

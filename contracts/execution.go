@@ -12,6 +12,8 @@ type Execution struct {
 	PreCommit bool `json:"pre_commit,omitempty"`
 	// Unfenced says why agents are not fenced, if they are not.
 	Unfenced string `json:"unfenced,omitempty"`
+	// OnlyOpens says that the execution launches no agent, and ends once it has opened a step.
+	OnlyOpens bool `json:"only_opens,omitempty"`
 	// Rebase is set if the execution does that, and does not run the flow.
 	Rebase *Rebase `json:"rebase,omitempty"`
 }

@@ -32,6 +32,7 @@ type Job struct {
 	Access Access    `json:"access"`
 	// Subcall is the step of a subcall, which answers one request of one agent and no other.
 	Subcall StepID `json:"subcall,omitempty"`
+	ByHand  bool   `json:"by_hand,omitempty"`
 
 	// The task.
 	Assignment
@@ -66,6 +67,7 @@ func (c Call) Job() Job {
 		Agent:        c.Agent,
 		Role:         c.Role,
 		Access:       c.Access,
+		ByHand:       c.ByHand,
 		Assignment:   brief.Assignment,
 		Stance:       brief.Stance,
 		Remarks:      brief.Remarks,

@@ -19,11 +19,14 @@ const (
 	AskApproval QuestionKind = "approval" // Yes or No
 	AskPlan     QuestionKind = "plan"     // Yes, No, or what to change
 	AskText     QuestionKind = "text"
-	AskRetry    QuestionKind = "retry" // released by a resume
+	AskRetry    QuestionKind = "retry"  // released by a resume
+	AskOpened   QuestionKind = "opened" // what the user did in a step that they have opened
 )
 
 // The answers to an approval.
 const (
 	Yes = "yes"
 	No  = "no"
+	// OpenFirst is journalled when the user opens the work in place of an answer.
+	OpenFirst = "open"
 )

@@ -57,6 +57,8 @@ type ParentRun struct {
 	Contract string    `json:"contract,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
 	Remarks  Remarks   `json:"remarks,omitzero"`
+	// Opened is set if `open` made the follow-up. It is the conversation to go on in, which may be empty.
+	Opened *Conversation `json:"opened,omitempty"`
 	// IgnoredRef holds the ignored files that they kept.
 	IgnoredRef string `json:"ignored_ref,omitempty" mask:"no"`
 	// NoLongerTracked is as in ExecutionEnd.

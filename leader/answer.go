@@ -69,7 +69,7 @@ func (p *Project) Answer(ctx context.Context, run *logs.Run, request AnswerReque
 		// Only the command that began the rebase knows what is to follow it.
 		return Answered{Step: question.Step, Run: run}, contracts.AsMachineError(run.Dir.Post(answer))
 	}
-	execution, err := p.resumeWithAnswers(run.Dir, request.Flags, []contracts.Event{answer})
+	execution, err := p.resumeWith(run.Dir, resumption{flags: request.Flags, answers: []contracts.Event{answer}})
 	if err != nil {
 		return Answered{}, err
 	}
@@ -121,7 +121,7 @@ func parseAnswer(question contracts.Event, text string) (contracts.Event, error)
 	if text == "" {
 		return contracts.Event{}, errors.New("the answer is empty")
 	}
-	if question.Question.Kind == contracts.AskText {
+	if kind := question.Question.Kind; kind == contracts.AskText || kind == contracts.AskOpened {
 		return question.AnswerWith(text), nil
 	}
 	switch strings.ToLower(strings.TrimRight(text, ".!")) {

@@ -22,12 +22,18 @@ func (e *OverError) Error() string {
 // Resume locks a run, and returns its next execution. Flags that are set replace those that the run had.
 // It returns an [OverError] if there is nothing to resume.
 func (p *Project) Resume(dir logs.Dir, flags contracts.Flags) (*Execution, error) {
-	return p.resumeWithAnswers(dir, flags, nil)
+	return p.resumeWith(dir, resumption{flags: flags})
 }
 
-func (p *Project) resumeWithAnswers(
-	dir logs.Dir, flags contracts.Flags, answers []contracts.Event,
-) (*Execution, error) {
+// resumption is what a resume brings to a run.
+type resumption struct {
+	flags   contracts.Flags
+	answers []contracts.Event
+	// onlyOpens is as in contracts.Execution.
+	onlyOpens bool
+}
+
+func (p *Project) resumeWith(dir logs.Dir, given resumption) (*Execution, error) {
 	recorder, err := p.openRecorder(dir)
 	if errors.Is(err, logs.ErrLocked) {
 		return nil, fmt.Errorf("%s: %w: see it with convene status, or stop it with convene cancel", dir.Run(), err)
@@ -36,23 +42,24 @@ func (p *Project) resumeWithAnswers(
 		return nil, err
 	}
 	e := &Execution{project: p, recorder: recorder, resumed: true}
-	if err := e.resume(flags, answers); err != nil {
+	if err := e.resume(given); err != nil {
 		e.Close()
 		return nil, err
 	}
 	return e, nil
 }
 
-func (e *Execution) resume(flags contracts.Flags, answers []contracts.Event) error {
+func (e *Execution) resume(given resumption) error {
 	run := e.State()
 	if run.End != nil && !run.End.Resumable() {
 		// A crash may have come between the journal's last line and result.json.
 		e.recorder.warnUnwritten(run.WriteResult())
 		return &OverError{Run: run}
 	}
-	if err := e.reloadSettings(run.Spec, flags); err != nil {
+	if err := e.reloadSettings(run.Spec, given.flags); err != nil {
 		return err
 	}
+	e.settings.execution.OnlyOpens = given.onlyOpens
 	if err := e.settings.preflight(); err != nil {
 		return err
 	}
@@ -65,13 +72,13 @@ func (e *Execution) resume(flags contracts.Flags, answers []contracts.Event) err
 			return err
 		}
 		if executing {
-			return e.attach(flags, answers)
+			return e.attach(given.flags, given.answers)
 		}
 	}
 	if err := e.requireMachines(); err != nil {
 		return err
 	}
-	return contracts.AsMachineError(e.recordResume(answers))
+	return contracts.AsMachineError(e.recordResume(given.answers))
 }
 
 // overrideFlags returns the previous execution's flags, with those given now in their place. The agent cannot change.

@@ -33,6 +33,9 @@ type Request struct {
 	// SameBaseAs is another run whose base this one shares.
 	SameBaseAs *contracts.RunSpec
 	Flags      contracts.Flags
+
+	// byHand is set for the follow-up that `open` makes.
+	byHand *followUpByHand
 }
 
 // Start records a new run, and returns its first execution.
@@ -87,6 +90,9 @@ func (p *Project) Prepare(request Request) (*PreparedRun, error) {
 		repo.Close()
 		return nil, err
 	}
+	if request.byHand != nil {
+		spec.Parent.Opened = &request.byHand.conversation
+	}
 	attachments := request.Attachments
 	if spec.Parent != nil {
 		attachments, err = attachments.after(logs.RunDir(repo.RecordsPath(), spec.Parent.Run))
@@ -97,6 +103,7 @@ func (p *Project) Prepare(request Request) (*PreparedRun, error) {
 	}
 	spec.Attachments = attachments.files
 	s := newSettings(repo, cfg, spec, request.Flags, attachments.contents)
+	s.execution.OnlyOpens = request.byHand != nil
 	list, err := s.readBacklog(request)
 	if err != nil {
 		repo.Close()
@@ -127,6 +134,9 @@ func (s *settings) useStoredSpec() error {
 
 // chooseFlow returns the flow that the user named, or else the one bound to the task's origin, or else the default.
 func (r Request) chooseFlow(cfg *config.Config) (string, contracts.Step, error) {
+	if r.byHand != nil {
+		return "open", r.byHand.flow, nil
+	}
 	if name, flow, bound := cfg.BoundFlow(r.From); bound && r.Flow == "" {
 		return name, flow, nil
 	}

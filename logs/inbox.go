@@ -93,13 +93,14 @@ func (d Dir) WatchInbox(ctx context.Context, deliver func(contracts.Event)) {
 }
 
 // pruneInbox removes what e has made needless: answers that the run no longer waits for, cancels that were meant for an
-// earlier process, and amendments that came too late for the execution that ends, whose senders see that.
+// earlier process, and amendments and openings that came too late for the execution that ends, whose senders see that.
 func (r *Run) pruneInbox(e contracts.Event) {
 	for _, m := range r.Dir.messages() {
 		staleAnswer := m.event.Kind() == contracts.AnswerEvent && !r.Accepts(m.event)
 		staleCancel := e.Kind() == contracts.ExecutionEvent && slices.Contains(r.earlierCancels, m.path)
-		staleAmendment := m.event.Kind() == contracts.AmendmentEvent && e.Kind() == contracts.EndEvent
-		if staleAnswer || staleCancel || staleAmendment {
+		senderWaits := m.event.Kind() == contracts.AmendmentEvent || m.event.Kind() == contracts.OpeningEvent
+		tooLate := senderWaits && e.Kind() == contracts.EndEvent
+		if staleAnswer || staleCancel || tooLate {
 			_ = os.Remove(m.path) // the next event of this kind tries again
 		}
 	}

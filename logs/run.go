@@ -43,6 +43,8 @@ type Run struct {
 	Deliveries []contracts.Delivery
 	// OpenQuestions are those that nobody has answered.
 	OpenQuestions []contracts.Event
+	// Openings are the requests to open a step that the latest execution has yet to meet.
+	Openings []contracts.Event
 
 	// LatestMessage is from an agent's progress tool, or about the run as a whole.
 	LatestMessage string
@@ -143,6 +145,7 @@ func (r *Run) Apply(e contracts.Event) {
 	case contracts.NoteEvent:
 		r.addNote(e)
 	}
+	r.updateOpenings(e)
 	r.LastSeq = e.Seq
 	r.LastTime = e.Time
 	if e.Step != "" {

@@ -3,6 +3,7 @@ package logs
 import (
 	"fmt"
 	"path"
+	"slices"
 	"time"
 
 	"convene/contracts"
@@ -142,7 +143,7 @@ func (s *Step) beginLaunch(e contracts.Event) *Launch {
 		Job:    e.Job,
 		Period: Period{Began: e.Time},
 	}
-	last := s.LastLaunch()
+	last := s.LastAgentLaunch()
 	sameAttempt := last != nil && !last.Cached && last.Key == e.Key && last.Attempt == launch.Attempt
 	if sameAttempt {
 		launch.Conversation = last.Conversation
@@ -227,6 +228,22 @@ func (s *Step) LastLaunch() *Launch {
 	}
 	return s.Launches[len(s.Launches)-1]
 }
+
+// LastAgentLaunch is LastLaunch, but passes over a person's.
+func (s *Step) LastAgentLaunch() *Launch {
+	if s == nil {
+		return nil
+	}
+	for _, launch := range slices.Backward(s.Launches) {
+		if launch.Agent != contracts.Human {
+			return launch
+		}
+	}
+	return nil
+}
+
+// ReachedModel reports whether the model has answered in the launch. If not, its conversation may lack the brief.
+func (l *Launch) ReachedModel() bool { return l.Usage.Tokens() > 0 || l.Usage.Dollars() > 0 }
 
 // Attempts counts the step's attempts.
 func (s *Step) Attempts() int {

@@ -53,6 +53,24 @@ func (s scope) revise(w Work, fix contracts.FixBrief, diffs []contracts.Diff) Wo
 	return s.callForRevision(call, w)
 }
 
+// byHandStep names the step in which the user changes finished work.
+const byHandStep = "by-hand"
+
+// reviseByHand gives w to the user, who has opened the step, as revise would give it to the agent that last edited.
+func (s scope) reviseByHand(w Work) Work {
+	editable := w
+	if w.editor == nil {
+		editable.editor = &contracts.Call{Agent: contracts.Human, Role: contracts.RoleWork, Access: contracts.Edit}
+	}
+	call := editable.revisionCall(contracts.FixBrief{FailedCheck: w.failedCheck()})
+	call.ByHand = true
+	revised := s.child(byHandStep).callForRevision(call, w)
+	if w.editor == nil {
+		revised.editor = nil
+	}
+	return revised
+}
+
 func (w Work) revisionCall(fix contracts.FixBrief) contracts.Call {
 	editor := w.editor
 	call := contracts.Call{

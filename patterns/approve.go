@@ -9,7 +9,13 @@ func (s scope) approve(text string, in Work) Work {
 	return s.retryOnResume(func() Work {
 		w := in
 		answer, cancelled := s.host.Ask(question)
+		if answer == contracts.OpenFirst {
+			w = s.reviseByHand(w)
+		}
 		switch {
+		case w.failed():
+		case answer == contracts.OpenFirst:
+			return s.approve(text, w)
 		case cancelled:
 			w = s.failAsCancelled(w)
 		case answer != contracts.Yes:

@@ -94,7 +94,7 @@ func (h loggingHost) Call(call contracts.Call) contracts.Reply {
 func (h loggingHost) Check(check contracts.Check) contracts.CheckResult {
 	return h.effect(check.Step, contracts.JSON(check), func() loggedEffect {
 		result := h.Host.Check(check)
-		return loggedEffect{check: result, cancelled: result.Cancelled}
+		return loggedEffect{check: result, cancelled: result.Cancelled && !result.Opened}
 	}).check
 }
 

@@ -160,6 +160,14 @@ func (s scope) runCheck(check contracts.Check, w Work) (_ Work, maxFixes int) {
 		check.Base = s.spec.Base
 	}
 	result := s.host.Check(check)
+	if result.Opened {
+		w = s.reviseByHand(w)
+		if w.failed() {
+			s.setFinalStatus(w)
+			return w, 0
+		}
+		return s.runCheck(check, w)
+	}
 	if result.Cancelled {
 		s.setStatus(contracts.StepFailed, "cancelled")
 		return s.failAsCancelled(w), 0
@@ -171,7 +179,7 @@ func (s scope) runCheck(check contracts.Check, w Work) (_ Work, maxFixes int) {
 		s.setFinalStatus(w)
 	case w.failedCheck() != nil:
 		s.setStatus(contracts.StepFailed, w.failedCheck().Label())
-	case len(result.Runs) > 0 && !result.Repeat:
+	case len(result.Runs) > 0 && !result.Repeat, s.childNames[byHandStep] > 0:
 		s.setStatus(contracts.StepDone, strings.Join(result.Commands(), ", "))
 	}
 	return w, result.RetryLimit

@@ -149,15 +149,24 @@ func (s scope) reassign(call contracts.Call, names, tried []contracts.AgentName)
 	return contracts.Call{}, false
 }
 
-// attempt makes one attempt. A person whose answer has the wrong form is asked again, and uses up no retry.
+// attempt makes one attempt. A person uses up no retry: one whose answer has the wrong form is asked again, and
+// what is wrong with work that was done by hand goes to the agent.
 func (s scope) attempt(call contracts.Call) contracts.Reply {
 	reply := s.callHost(call)
-	for call.Agent == contracts.Human && failedWith(reply, contracts.InvalidAnswer) {
+	for isPersonsSlip(call, reply) {
 		call.Files = reply.Commit
 		call.Brief.Retry.LastError = reply.Error
+		call.Conversation = reply.Conversation
 		reply = s.callHost(call)
 	}
 	return reply
+}
+
+func isPersonsSlip(call contracts.Call, reply contracts.Reply) bool {
+	if reply.ByHand {
+		return reply.Error != nil && !failedWith(reply, contracts.AttemptCancelled)
+	}
+	return call.Agent == contracts.Human && failedWith(reply, contracts.InvalidAnswer)
 }
 
 // callHost is the only place where a pattern calls an agent. It fails a reply that validateReply rejects.

@@ -33,8 +33,7 @@ func (a *attempt) readAnswer(message string) LaunchResult {
 // Where a simple hand-off is asked for, a message without JSON is the summary of work that is done.
 func (a *attempt) readAnswerOrProse(message string) LaunchResult {
 	answer, err := answers.Parse(a.call, message, a.answerMasker())
-	proseWillDo := a.call.Role.AnswersWithHandOff() && a.call.Schema == nil
-	if !proseWillDo || !errors.Is(err, answers.ErrMissing) {
+	if !a.call.TakesProse() || !errors.Is(err, answers.ErrMissing) {
 		return a.answered(answer, err)
 	}
 	maxSize := contracts.MaxInline / 2

@@ -38,6 +38,8 @@ type LaunchRequest struct {
 	Cached bool
 	// HumanAnswer is a person's answer, when the agent is the human.
 	HumanAnswer *string
+	// Opened says that no agent is to start, since the user has opened the step.
+	Opened *Opened `json:",omitempty"`
 }
 
 // OverLimit reports whether a launch with this usage has used up its budget or its tokens.
@@ -82,15 +84,7 @@ type attempt struct {
 // Attempt launches an agent, and saves the files that it leaves however it ends.
 // What goes wrong with the agent is in the result. An error is the machine's.
 func (w *Worker) Attempt(ctx context.Context, request LaunchRequest, sink Sink) (LaunchResult, error) {
-	call := request.Call
-	a := &attempt{
-		Worker:  w,
-		request: request,
-		call:    call,
-		agent:   limitToParent(w.Agents[call.Agent], call.Subcall),
-		ref:     w.AttemptRef(request),
-		sink:    sink,
-	}
+	a := w.newAttempt(request, sink)
 	result, err := a.run(ctx)
 	if a.ws != nil {
 		a.agentPool.Release(a.ws)
@@ -98,9 +92,24 @@ func (w *Worker) Attempt(ctx context.Context, request LaunchRequest, sink Sink) 
 	return result, err
 }
 
+func (w *Worker) newAttempt(request LaunchRequest, sink Sink) *attempt {
+	call := request.Call
+	return &attempt{
+		Worker:  w,
+		request: request,
+		call:    call,
+		agent:   limitToParent(w.Agents[call.Agent], call.Subcall),
+		ref:     w.AttemptRef(request),
+		sink:    sink,
+	}
+}
+
 // run does the whole attempt. Where it returns without calling finish, the lease stays, so that a relaunch or
 // Recover can save the files.
 func (a *attempt) run(ctx context.Context) (LaunchResult, error) {
+	if a.request.Opened != nil {
+		return a.runOpened(ctx)
+	}
 	files := a.call.Files
 	if a.request.Relaunch {
 		result, finished, err := a.recoverResult()
@@ -207,13 +216,15 @@ func (a *attempt) prepareWorkspace(ctx context.Context, files contracts.Commit) 
 	if err := a.supplyAttachments(); err != nil {
 		return nil, err
 	}
-	if err := a.supplyGuidance(); err != nil {
-		return nil, err
-	}
 
 	lease := a.shell.Lease()
 	lease.From = files
-	lease.ForHuman = a.call.Agent == contracts.Human
+	if a.request.Opened != nil {
+		lease.Opened = contracts.JSON(a.request) // a Visit supplies the guidance, if it starts a CLI
+	} else if err := a.supplyGuidance(); err != nil {
+		return nil, err
+	}
+	lease.ForHuman = a.call.Agent == contracts.Human || a.request.Opened != nil
 	if mayEdit || lease.ForHuman {
 		lease.Ref = a.ref
 	}
@@ -221,7 +232,8 @@ func (a *attempt) prepareWorkspace(ctx context.Context, files contracts.Commit) 
 }
 
 // setUp runs set-up, and returns the command that failed. If the work so far changed a manifest, that may be the
-// cause and only an agent can fix it. The failure is then ignored, and the agent starts without set-up.
+// cause and only an agent can fix it. The failure is then ignored, and the agent starts without set-up. So does
+// a user who opens the step, whatever the cause.
 func (a *attempt) setUp(ctx context.Context, files contracts.Commit) (*contracts.CheckRun, error) {
 	failed, err := a.shell.SetUp(ctx, files)
 	if err != nil || failed == nil {
@@ -231,7 +243,7 @@ func (a *attempt) setUp(ctx context.Context, files contracts.Commit) (*contracts
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(changes.Paths(), detect.IsManifest) {
+	if a.request.Opened == nil && !slices.ContainsFunc(changes.Paths(), detect.IsManifest) {
 		return failed, nil
 	}
 	return nil, a.shell.Checkout(files) // removes what set-up half made

@@ -45,10 +45,7 @@ func (a *attempt) runAgent(ctx context.Context) (LaunchResult, error) {
 		return a.failed(contracts.Crashed, a.Masker.Mask(err.Error())), nil
 	}
 	a.servers = servers
-	conversation := a.call.Conversation
-	if conversation.Agent != a.agent.Name || conversation.Workspace != a.ws.Dir {
-		conversation = contracts.Conversation{}
-	}
+	conversation := a.conversationHere()
 	userGuidance := agents.UserGuidanceOf(a.agent)
 	l, err := a.launchCLI(ctx, conversation)
 	if err == nil && conversation.ID != "" && l.exitedBeforeModel() {
@@ -65,6 +62,15 @@ func (a *attempt) runAgent(ctx context.Context) (LaunchResult, error) {
 	return result, nil
 }
 
+// conversationHere returns the call's conversation, or none if that cannot go on with this agent in this workspace.
+func (a *attempt) conversationHere() contracts.Conversation {
+	conversation := a.call.Conversation
+	if conversation.Agent != a.agent.Name || conversation.Workspace != a.ws.Dir {
+		return contracts.Conversation{}
+	}
+	return conversation
+}
+
 // exitedBeforeModel reports whether the CLI gave up before it reached the model,
 // as it does when it is asked to continue a conversation that it has lost.
 func (l *launch) exitedBeforeModel() bool {
@@ -76,8 +82,7 @@ func (l *launch) exitedBeforeModel() bool {
 // launchCLI runs one process of the agent's CLI to its end.
 func (a *attempt) launchCLI(ctx context.Context, conversation contracts.Conversation) (*launch, error) {
 	driver, _ := agents.Find(a.agent.CLI)
-	profile := agents.ProfileOf(a.agent)
-	a.servers.AddNeedsTo(&profile, agents.Environ().With(a.agent.Env))
+	profile := a.profile()
 	request := a.driverRequest(profile, conversation)
 	brief, err := a.renderBrief(conversation)
 	if err != nil {
@@ -110,22 +115,14 @@ func (a *attempt) launchCLI(ctx context.Context, conversation contracts.Conversa
 		return nil, err
 	}
 
-	command := process.Command{
-		Argv:    slices.Concat(invocation.Before, a.agentCommand(), invocation.Args, a.agent.Args, invocation.After),
-		Dir:     a.startDir(),
-		Env:     request.Env.With(invocation.Env).List(),
-		Stdin:   briefFile,
-		Marker:  a.shell.Marker,
-		Timeout: a.timeout(),
-		MaxLine: invocation.MaxLine,
-		Stdout:  l.stdoutReader(invocation.Parser),
-		Stderr:  l.stderrReader(invocation),
-	}
+	command := a.cliCommand(request, profile, invocation)
+	command.Stdin = briefFile
+	command.Timeout = a.timeout()
+	command.MaxLine = invocation.MaxLine
+	command.Stdout = l.stdoutReader(invocation.Parser)
+	command.Stderr = l.stderrReader(invocation)
 	if driver.Streams { // any other CLI is silent while it works
 		command.Idle = a.Limits.Idle
-	}
-	if request.Fenced {
-		command.Fence = a.shell.Fence(profile.StatePaths)
 	}
 	l.deniedWrites = a.shell.WatchDeniedWrites(command.Dir, command.Fence)
 	stopPolling := l.startPolling(invocation.Poll)
@@ -137,6 +134,27 @@ func (a *attempt) launchCLI(ctx context.Context, conversation contracts.Conversa
 	invocation.Parser.Close(l.exit, l.lastStderr.String())
 	l.reportProgress() // other calls must not spend this money while the files are saved
 	return l, nil
+}
+
+// profile returns the agent's profile, with what its servers need.
+func (a *attempt) profile() agents.Profile {
+	profile := agents.ProfileOf(a.agent)
+	a.servers.AddNeedsTo(&profile, agents.Environ().With(a.agent.Env))
+	return profile
+}
+
+// cliCommand returns the command for an invocation, without its streams and deadlines.
+func (a *attempt) cliCommand(request agents.Request, profile agents.Profile, how agents.Invocation) process.Command {
+	command := process.Command{
+		Argv:   slices.Concat(how.Before, a.agentCommand(), how.Args, a.agent.Args, how.After),
+		Dir:    a.startDir(),
+		Env:    request.Env.With(how.Env).List(),
+		Marker: a.shell.Marker,
+	}
+	if request.Fenced {
+		command.Fence = a.shell.Fence(profile.StatePaths)
+	}
+	return command
 }
 
 // driverRequest returns what the CLI's driver makes its command line from.

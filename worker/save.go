@@ -17,7 +17,7 @@ import (
 
 // save commits the workspace's files under the attempt's ref, and sets the reply's commit.
 // New files that git ignores go under a ref of their own.
-// A change that the call may not make is undone by a second commit, and fails the attempt.
+// A change that the call may not make is left out of a second commit, and fails the attempt.
 func (a *attempt) save(ctx context.Context, result *LaunchResult) error {
 	reply := &result.Reply
 	reply.Commit = a.call.Input
@@ -43,9 +43,15 @@ func (a *attempt) save(ctx context.Context, result *LaunchResult) error {
 	reply.NotKept = a.maskAll(snapshot.NotKept)
 	reply.NoLongerTracked = a.maskAll(slices.Concat(a.noLongerTracked, snapshot.NoLongerTracked))
 	changes := a.classifyChanges(snapshot)
-	if !result.Suspended {
-		const undone = "these changes are not allowed, and were undone"
+	const undone = "these changes are not allowed, and were undone"
+	if a.request.Opened != nil && len(changes.reasons) > 0 {
+		// The user's other work stands, and no agent is paid to hear of this.
+		notice := fmt.Sprintf("%s: %s: %s", a.call.Step, undone, textutil.List(changes.reasons))
+		reply.Notices = append(reply.Notices, a.Masker.Mask(notice))
+	} else if !result.Suspended {
 		failForFiles(reply, contracts.ForbiddenChange, undone, changes.reasons)
+	}
+	if !result.Suspended {
 		if !a.stopsShort(*reply) { // or its question about a conflict would never be asked
 			unresolved := a.unresolvedFiles(snapshot.Merge)
 			failForFiles(reply, contracts.ConflictMarkers, "these files still hold conflict markers", unresolved)
@@ -73,7 +79,7 @@ func (a *attempt) save(ctx context.Context, result *LaunchResult) error {
 	}
 	reply.Merged = snapshot.Merge.Commits
 	reply.Change = changes.allowed.Change()
-	reply.Commit, err = a.undo(saved, changes.forbidden)
+	reply.Commit, err = a.undo(saved, changes.forbidden, message, slices.Concat(a.parents(), reply.Merged))
 	return err
 }
 
@@ -93,12 +99,14 @@ func (a *attempt) maskAll(files []string) []string {
 	return masked
 }
 
-// undo returns a commit on top of saved without the forbidden changes, or saved itself if there are none.
-func (a *attempt) undo(saved contracts.Commit, forbidden workspace.Deltas) (contracts.Commit, error) {
+// undo returns a commit in place of saved without the forbidden changes, or saved itself if there are none.
+func (a *attempt) undo(
+	saved contracts.Commit, forbidden workspace.Deltas, message string, parents []contracts.Commit,
+) (contracts.Commit, error) {
 	if len(forbidden) == 0 {
 		return saved, nil
 	}
-	undone, err := a.Repo.Revert(saved, forbidden, "Undo forbidden changes", saved)
+	undone, err := a.Repo.Revert(saved, forbidden, message, parents...)
 	if err != nil {
 		return "", err
 	}

@@ -42,6 +42,8 @@ func (s *Screen) printStepEvent(run *logs.Run, step *logs.Step, e contracts.Even
 		printLine(s.faint.Render("·"), oneLine(textutil.Truncate(e.Use.String(), maxEventBytes)))
 	case e.Blocker != nil:
 		printLine(s.warn.Render("‖"), oneLine(describeBlocker(e.Blocker)))
+	case e.Question != nil && e.Question.Kind == contracts.AskOpened:
+		printLine(s.warn.Render("?"), "opened, and waits for you to leave it")
 	case e.Question != nil && e.Question.Kind != contracts.AskRetry:
 		printLine(s.warn.Render("?"), "waits for an answer")
 	case e.Note != nil && isMessage(e.Note):

@@ -24,6 +24,10 @@ func (s *Screen) Prompt(run *logs.Run, hints Hints, question contracts.Event) {
 func (s *Screen) printOpenQuestions(run *logs.Run, hints Hints) {
 	questions := run.QuestionsForUser()
 	for _, question := range questions {
+		if question.Question.Kind == contracts.AskOpened {
+			s.printOpened(run, hints, question)
+			continue
+		}
 		s.printQuestion(run, hints, question)
 		answer, alternatives := exampleAnswer(question.Question.Kind)
 		args := []string{answer}
@@ -32,6 +36,13 @@ func (s *Screen) printOpenQuestions(run *logs.Run, hints Hints) {
 		}
 		s.Next(withDetail(hints.CommandWithRunID(run, "answer", args...), alternatives))
 	}
+}
+
+func (s *Screen) printOpened(run *logs.Run, hints Hints, question contracts.Event) {
+	step := string(question.Step)
+	s.writeLine(s.strong.Render(step+" is yours:") + "\n" + indented(question.Question.Text))
+	s.Next(hints.CommandWithRunID(run, "open", step)+" to go back in",
+		hints.CommandWithRunID(run, "answer", `"SUMMARY"`, "--step", step)+" to hand it back as it is")
 }
 
 func exampleAnswer(kind contracts.QuestionKind) (answer, alternatives string) {

@@ -68,6 +68,9 @@ func (s *Screen) printFailed(run *logs.Run, hints Hints, standing leader.Standin
 	var next []string
 	if end.Resumable() {
 		next = append(next, hints.CommandWithRunID(run, "resume")+" for fresh attempts")
+		if run.Spec.Cluster == nil {
+			next = append(next, hints.Command(run, "open")+" to take over")
+		}
 	}
 	switch against := run.Spec.Against; {
 	case end.Change.Files > 0:

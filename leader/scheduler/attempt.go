@@ -14,9 +14,19 @@ func (b branch) runAttempt(f effect, request worker.LaunchRequest) contracts.Rep
 		return unlaunchedReply(asked, b.shareError(asked.Share))
 	}
 	for {
+		request.Call = asked
+		if b.isForUser(f, request) {
+			if reply, finished := b.leaveToUser(f, request); finished {
+				return reply
+			}
+			request.Relaunch = true
+		}
 		call, allowed := b.waitToLaunch(asked, request.Relaunch)
-		if !allowed {
+		if b.run.IsCancelled(step) {
 			return unlaunchedReply(asked, cancelledError())
+		}
+		if !allowed {
+			continue
 		}
 		agent := call.Agent
 		if b.reachedTokenCap(step, agent) {
@@ -26,8 +36,8 @@ func (b branch) runAttempt(f effect, request worker.LaunchRequest) contracts.Rep
 		request.Call = call
 		release := b.slots.acquire(call)
 		launchSeq := b.run.LastSeq
-		isAmended := func() bool { return b.isAmendedSince(launchSeq, call) }
-		result := b.launch(f, request, func() bool { return b.mustSuspend(step, agent) || isAmended() })
+		userCutsIn := func() bool { return b.isAmendedSince(launchSeq, call) || b.hasOpening(step) }
+		result := b.launch(f, request, func() bool { return b.mustSuspend(step, agent) || userCutsIn() })
 		release()
 
 		reply := result.Reply
@@ -43,7 +53,7 @@ func (b branch) runAttempt(f effect, request worker.LaunchRequest) contracts.Rep
 			return reply
 		}
 		b.suspend(f, agent, result)
-		if result.Blocker == nil && !isAmended() {
+		if result.Blocker == nil && !userCutsIn() {
 			b.waitForSubcalls(step)
 		}
 		request.Relaunch = true
@@ -51,25 +61,28 @@ func (b branch) runAttempt(f effect, request worker.LaunchRequest) contracts.Rep
 }
 
 // waitToLaunch waits for the rate limit, the budget and a job slot. It returns the call as it will be made, perhaps
-// by a fallback, or reports false if the step was cancelled.
+// by a fallback, or reports false if the step was cancelled or opened.
 func (b branch) waitToLaunch(asked contracts.Call, relaunch bool) (contracts.Call, bool) {
 	step := asked.Step
 	// Whatever was waited for, the others may have changed in the meantime, so all are asked again.
-	for !b.run.IsCancelled(step) {
+	for !b.isSteered(step) {
 		b.parkIfStopping()
+		if b.run.Execution.OnlyOpens {
+			b.waitOrPark(&contracts.ExecutionEnd{Outcome: contracts.Cancelled}, never)
+		}
 		call, unblocked := b.firstUnblocked(asked)
 		if !unblocked {
 			b.waitForRateLimit(asked)
 			continue
 		}
 		if blocker := b.limitOnLaunch(call.Agent, relaunch); blocker != nil {
-			b.parkUnlessCancelled(step, *blocker)
+			b.parkUnlessSteered(step, *blocker)
 			continue
 		}
 		if b.hasSlotFor(call) {
 			return call, true
 		}
-		b.waitOrPark(nil, func() bool { return b.hasSlotFor(call) || b.run.IsCancelled(step) })
+		b.waitOrPark(nil, func() bool { return b.hasSlotFor(call) || b.isSteered(step) })
 	}
 	return asked, false
 }
@@ -96,9 +109,9 @@ func (b branch) suspend(f effect, agent contracts.AgentName, result worker.Launc
 	switch {
 	case blocker == nil:
 	case blocker.Reason == contracts.OverBudget:
-		b.parkUnlessCancelled(f.step, b.budgetBlocker())
+		b.parkUnlessSteered(f.step, b.budgetBlocker())
 	case blocker.Reason == contracts.CouldNotRun:
-		b.parkUnlessCancelled(f.step, *blocker)
+		b.parkUnlessSteered(f.step, *blocker)
 	default:
 		b.block(agent, *blocker)
 	}
@@ -108,14 +121,7 @@ func (b branch) suspend(f effect, agent contracts.AgentName, result worker.Launc
 func (b branch) launch(f effect, request worker.LaunchRequest, stop func() bool) worker.LaunchResult {
 	call := request.Call
 	request.Call = b.withAmendments(call)
-	request.Call.Conversation = b.conversationFor(call)
-	if request.Relaunch {
-		// A conversation that never reached the model may not hold the brief.
-		last := b.run.Step(call.Step).LastLaunch()
-		if last.Usage.Tokens() > 0 || last.Usage.Dollars() > 0 {
-			request.Call.Conversation = last.Conversation
-		}
-	}
+	request.Call.Conversation = b.conversationForLaunch(request)
 	request.HeldWorkspaces = b.workspacesHeldByOthers()
 	request.BaseFailure = b.run.BaseFailure
 	request.BudgetLeft = b.budgetLeft(call.Agent)
@@ -141,6 +147,9 @@ func (b branch) sendToMachine(request worker.LaunchRequest, stop func() bool) wo
 
 func (b branch) recordLaunch(f effect, request worker.LaunchRequest) {
 	call := request.Call
+	if request.Opened != nil {
+		call.Agent = contracts.Human
+	}
 	agent := b.Agents[call.Agent]
 	launch := &contracts.Launch{
 		Agent:        call.Agent,

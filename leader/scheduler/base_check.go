@@ -11,7 +11,7 @@ import (
 // startBaseCheck runs the checks on the base beside the flow, so that nobody is blamed for what failed
 // already. The flow does not wait for it. The function that it returns reports whether it has ended.
 func (b branch) startBaseCheck() (ended func() bool) {
-	running := b.HasChecks && !b.run.BaseChecked && b.Spec.Edits(b.Spec.Flow)
+	running := b.HasChecks && !b.run.BaseChecked && b.Spec.Edits(b.Spec.Flow) && !b.run.Execution.OnlyOpens
 	if running {
 		b.rt.Go(func(rt Runtime) {
 			branch{execution: b.execution, rt: rt}.checkBase()

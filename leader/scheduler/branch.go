@@ -87,8 +87,13 @@ func (b branch) waitOrPark(end *contracts.ExecutionEnd, ready func() bool) {
 	b.waiters = slices.DeleteFunc(b.waiters, func(other *waiter) bool { return other == w })
 }
 
-// parkUnlessCancelled pauses a step for the rest of the execution. It returns only if the step is cancelled.
-func (b branch) parkUnlessCancelled(step contracts.StepID, blocker contracts.Blocker) {
+// parkUnlessSteered pauses a step for the rest of the execution. It returns only if the step is cancelled or opened.
+func (b branch) parkUnlessSteered(step contracts.StepID, blocker contracts.Blocker) {
+	b.parkUnless(step, blocker, func() bool { return b.isSteered(step) })
+}
+
+// parkUnless pauses a step for the rest of the execution, unless released reports true.
+func (b branch) parkUnless(step contracts.StepID, blocker contracts.Blocker, released func() bool) {
 	b.parkIfStopping()
 	b.recordOrPark(contracts.Event{Step: step, Blocker: &blocker})
 	end := &contracts.ExecutionEnd{
@@ -100,7 +105,7 @@ func (b branch) parkUnlessCancelled(step contracts.StepID, blocker contracts.Blo
 	if blocker.Check != nil {
 		end.FailedChecks = []contracts.CheckRun{*blocker.Check}
 	}
-	b.waitOrPark(end, func() bool { return b.run.IsCancelled(step) })
+	b.waitOrPark(end, released)
 }
 
 // parkIfStopping never returns once the execution is stopping.

@@ -97,6 +97,9 @@ func (b branch) hasSameJob(f effect, launch *logs.Launch) bool {
 }
 
 func (b branch) makeCall(f effect, request worker.LaunchRequest) contracts.Reply {
+	if b.isForUser(f, request) {
+		return b.runAttempt(f, request)
+	}
 	if request.Call.Agent == contracts.Human {
 		return b.askHuman(f, request)
 	}

@@ -28,6 +28,9 @@ func (x *execution) checksAreOff() bool {
 }
 
 func (b branch) newCheckResult(f effect, check contracts.Check) contracts.CheckResult {
+	if b.takeOpening(check.Step) {
+		return contracts.CheckResult{Cancelled: true, Opened: true}
+	}
 	if check.Kind == contracts.ProjectCheck && b.checksAreOff() {
 		return contracts.CheckResult{Repeat: true} // a pass, with nothing to show
 	}
@@ -65,12 +68,12 @@ func (b branch) runCheck(check contracts.Check) contracts.CheckResult {
 	var stopped bool
 	var err error
 	b.whileBusy(func() {
-		result, stopped, err = b.rt.Check(check, func() bool { return b.mustStop(check.Step) })
+		result, stopped, err = b.rt.Check(check, func() bool { return b.stopping() || b.isSteered(check.Step) })
 	})
 	b.parkOnError(err)
 	if stopped {
 		b.parkIfStopping()
-		return contracts.CheckResult{Cancelled: true}
+		return contracts.CheckResult{Cancelled: true, Opened: b.takeOpening(check.Step)}
 	}
 
 	unrunnable := result.FirstUnrunnable()
@@ -80,8 +83,8 @@ func (b branch) runCheck(check contracts.Check) contracts.CheckResult {
 	if check.Kind == contracts.CardCheck && b.checksAreOff() {
 		return contracts.CheckResult{} // --no-check is the way past a check that a leader made up
 	}
-	b.parkUnlessCancelled(check.Step, unrunnable.Blocker())
-	return contracts.CheckResult{Cancelled: true}
+	b.parkUnlessSteered(check.Step, unrunnable.Blocker())
+	return contracts.CheckResult{Cancelled: true, Opened: b.takeOpening(check.Step)}
 }
 
 func checkStarted(check contracts.Check) contracts.Event {

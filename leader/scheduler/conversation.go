@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"convene/contracts"
+	"convene/worker"
 )
 
 // A conversation can go on only in the workspace where it began. So a branch holds that workspace until it ends, and
@@ -37,6 +38,36 @@ func (b branch) workspacesHeldByOthers() []string {
 		}
 	}
 	return dirs[:min(len(dirs), b.Limits.Jobs)]
+}
+
+// conversationForLaunch returns the conversation that a launch goes on in.
+func (x *execution) conversationForLaunch(request worker.LaunchRequest) contracts.Conversation {
+	last := x.run.Step(request.Call.Step).LastLaunch()
+	switch {
+	case request.Opened != nil, request.Relaunch && last.Agent == contracts.Human:
+		return x.conversationForUser(request.Call)
+	case request.Relaunch && last.ReachedModel():
+		return last.Conversation
+	}
+	return x.conversationFor(request.Call)
+}
+
+// conversationForUser returns the agent's latest conversation about a call, whatever has become of the files.
+func (x *execution) conversationForUser(call contracts.Call) contracts.Conversation {
+	if step := x.run.Step(call.Step); step != nil {
+		for _, launch := range slices.Backward(step.Launches) {
+			if launch.Agent == call.Agent && launch.ReachedModel() {
+				return launch.Conversation
+			}
+		}
+	}
+	if parent := x.Spec.Parent; parent != nil && parent.Opened != nil && len(x.run.Replies) == 0 {
+		return *parent.Opened
+	}
+	if current := x.conversationFor(call); current.ID != "" {
+		return current
+	}
+	return call.Conversation
 }
 
 // conversationFor returns the call's conversation as it last stood. It returns none if the call's files are not those

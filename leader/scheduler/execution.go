@@ -20,6 +20,8 @@ type execution struct {
 	callsByItem    map[contracts.StepID]int
 	heldWorkspaces []heldWorkspace // oldest first
 	lastBranch     branchID
+	// takenOpenings are the numbers of the openings that an effect has taken.
+	takenOpenings map[int]bool
 
 	// unstarted counts the branches that have yet to run. busy counts those in an effect or on a timer.
 	unstarted, busy int
@@ -30,13 +32,14 @@ type execution struct {
 
 func newExecution(run *logs.Run, config Config) *execution {
 	return &execution{
-		Config:      config,
-		run:         run,
-		replay:      newReplay(run),
-		slots:       newSlots(),
-		rateLimits:  newRateLimiter(),
-		subcalls:    map[contracts.StepID]*subcall{},
-		callsByItem: map[contracts.StepID]int{},
+		Config:        config,
+		run:           run,
+		replay:        newReplay(run),
+		slots:         newSlots(),
+		rateLimits:    newRateLimiter(),
+		subcalls:      map[contracts.StepID]*subcall{},
+		callsByItem:   map[contracts.StepID]int{},
+		takenOpenings: map[int]bool{},
 	}
 }
 

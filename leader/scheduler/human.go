@@ -17,7 +17,7 @@ func (b branch) askHuman(f effect, request worker.LaunchRequest) contracts.Reply
 		suspension := contracts.Suspension{Blocker: prepared.Blocker}
 		b.recordOrPark(contracts.Event{Step: f.step, Key: f.key, Suspension: &suspension})
 		if prepared.Blocker != nil {
-			b.parkUnlessCancelled(f.step, *prepared.Blocker)
+			b.parkUnless(f.step, *prepared.Blocker, func() bool { return b.run.IsCancelled(f.step) })
 			return unlaunchedReply(request.Call, cancelledError())
 		}
 		text := b.humanInstructions(request.Call, prepared.HumanDir)
@@ -37,7 +37,7 @@ func (b branch) askHuman(f effect, request worker.LaunchRequest) contracts.Reply
 
 func (x *execution) humanInstructions(call contracts.Call, dir string) string {
 	form := "the JSON object that the brief asks for"
-	if call.Role.AnswersWithHandOff() && call.Schema == nil {
+	if call.TakesProse() {
 		form = "a summary of what you did"
 	}
 	brief := x.run.Relative(x.run.Dir.AgentLog(call.Step))

@@ -62,12 +62,14 @@ func (b branch) recordQuestion(key contracts.Key, question contracts.Question) {
 func (b branch) waitForAnswer(key contracts.Key, question contracts.Question) (answer string, cancelled bool) {
 	b.replay.asked[key] = true
 	forPerson := question.Kind != contracts.AskRetry
-	b.waitOrPark(endIfUnanswered(question), func() bool {
-		return !b.run.IsOpen(key) || forPerson && b.run.IsCancelled(question.Step)
-	})
+	open, _ := b.run.Question(key)
+	b.waitOrPark(endIfUnanswered(question), func() bool { return !b.run.IsOpen(key) || b.isReleased(open) })
 	if b.run.IsOpen(key) {
-		open, _ := b.run.Question(key)
-		b.recordOrPark(open.AnswerWith(""))
+		text := ""
+		if question.Kind == contracts.AskApproval && b.takeOpening(question.Step) {
+			text = contracts.OpenFirst
+		}
+		b.recordOrPark(open.AnswerWith(text))
 	}
 
 	recorded, _ := b.run.Recorded(key)
@@ -77,6 +79,21 @@ func (b branch) waitForAnswer(key contracts.Key, question contracts.Question) (a
 		b.position.answerSeq = max(b.position.answerSeq, recorded.Seq)
 	}
 	return *recorded.Answer, forPerson && *recorded.Answer == ""
+}
+
+// isReleased reports whether a cancel or an opening ends the wait for an answer.
+func (x *execution) isReleased(question contracts.Event) bool {
+	switch question.Question.Kind {
+	case contracts.AskOpened:
+		return false // the user may still be in the workspace
+	case contracts.AskApproval:
+		return x.isSteered(question.Step)
+	case contracts.AskRetry:
+		return slices.ContainsFunc(x.run.Openings, func(opening contracts.Event) bool {
+			return opening.Step == question.Step && opening.Seq > question.Seq
+		})
+	}
+	return x.run.IsCancelled(question.Step)
 }
 
 func endIfUnanswered(question contracts.Question) *contracts.ExecutionEnd {

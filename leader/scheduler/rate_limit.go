@@ -129,12 +129,12 @@ func (x *execution) soonestToEnd(asked contracts.Call) contracts.Blocker {
 func (b branch) waitForRateLimit(asked contracts.Call) {
 	blocker := b.soonestToEnd(asked)
 	if blocker.Until.IsZero() || !b.rateLimits.allowWait(b.rt.Now(), blocker.Until, b.Limits.Wait) {
-		b.parkUnlessCancelled(asked.Step, blocker)
+		b.parkUnlessSteered(asked.Step, blocker)
 		return
 	}
 	b.recordOrPark(contracts.Event{Step: asked.Step, Blocker: &blocker})
 	b.whileBusy(func() {
-		b.rt.Await(blocker.Until, func() bool { return b.mustStop(asked.Step) })
+		b.rt.Await(blocker.Until, func() bool { return b.stopping() || b.isSteered(asked.Step) })
 	})
 }
 

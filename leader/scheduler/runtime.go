@@ -27,7 +27,7 @@ type Runtime interface {
 
 // Inbox holds what has arrived from outside the flow. A Runtime adds to it while no branch is running.
 type Inbox struct {
-	// Events are answers, amendments and cancels.
+	// Events are answers, amendments, openings and cancels.
 	Events []contracts.Event
 	// toolRequests each run in a branch of their own.
 	toolRequests []func(branch)

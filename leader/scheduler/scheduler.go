@@ -110,6 +110,10 @@ func (b branch) receive(inbox *Inbox) {
 			if !b.stopping() && !b.run.HasAmendment(e.Amendment.ID) {
 				b.record(e)
 			}
+		case e.Kind() == contracts.OpeningEvent:
+			if !b.stopping() && b.run.AcceptsOpening(e.Step) {
+				b.record(e)
+			}
 		case isCancel || b.run.Accepts(e):
 			b.record(e)
 		}

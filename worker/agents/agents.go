@@ -49,6 +49,9 @@ type Driver struct {
 	// Prepare prepares one launch. It may write settings files, but runs nothing.
 	// The returned Invocation's Parser fills in the Turn.
 	Prepare func(Request, *Turn) (Invocation, error)
+	// Interactive, if set, is Prepare for the user's terminal, with no Parser. With no conversation to continue, the
+	// CLI begins with prompt.
+	Interactive func(r Request, prompt string) (Invocation, error)
 }
 
 // drivers is in order of preference, for a project that names no CLI.

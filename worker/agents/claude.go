@@ -26,6 +26,7 @@ var claude = Driver{
 	readServers:     readClaudeServers,
 	Vet:             vetClaude,
 	Prepare:         startClaude,
+	Interactive:     interactiveClaude,
 }
 
 // claudeMinBudget is the smallest budget, in dollars, that does not print as zero.
@@ -33,17 +34,41 @@ const claudeMinBudget = 1e-6
 
 func startClaude(r Request, turn *Turn) (Invocation, error) {
 	narrowStringOrList(r.Schema)
+	invocation, err := claudeInvocation(r)
+	if err != nil {
+		return Invocation{}, err
+	}
+	args := []string{
+		"-p", "--output-format=stream-json", "--verbose", "--include-partial-messages", "--permission-prompts=none",
+		"--json-schema=" + string(contracts.JSON(r.Schema)),
+	}
+	// Claude Code counts at its own prices, which are wrong for an agent that has a `price`.
+	if r.BudgetLeft != nil && r.Agent.Price == nil {
+		args = append(args, fmt.Sprintf("--max-budget-usd=%.6f", max(*r.BudgetLeft, claudeMinBudget)))
+	}
+	invocation.Args = append(args, invocation.Args...)
+	invocation.MaxLine = maxEventSize
+	invocation.Parser = newClaudeParser(r, turn)
+	return invocation, nil
+}
+
+func interactiveClaude(r Request, prompt string) (Invocation, error) {
+	invocation, err := claudeInvocation(r)
+	if r.Conversation.ID == "" {
+		invocation.After = []string{"--", prompt}
+	}
+	return invocation, err
+}
+
+// claudeInvocation returns what is the same with a terminal and without.
+func claudeInvocation(r Request) (Invocation, error) {
 	settings, err := writeClaudeSettings(r)
 	if err != nil {
 		return Invocation{}, err
 	}
 	// Every flag is --name=value, since some would swallow the arguments after them.
-	args := []string{
-		"-p", "--output-format=stream-json", "--verbose", "--include-partial-messages", "--permission-prompts=none",
-		// The user's settings apply, and the project's hooks and servers do not.
-		"--setting-sources=user",
-		"--settings=" + settings, "--json-schema=" + string(contracts.JSON(r.Schema)),
-	}
+	// The user's settings apply, and the project's hooks and servers do not.
+	args := []string{"--setting-sources=user", "--settings=" + settings}
 	if claudeManagedMCPFile() == "" { // that file shuts out other servers too, and Claude Code refuses to have both
 		args = append(args, "--strict-mcp-config")
 	}
@@ -63,17 +88,7 @@ func startClaude(r Request, turn *Turn) (Invocation, error) {
 	args = appendOption(args, "model", r.Agent.Model)
 	args = appendOption(args, "effort", r.Agent.Effort)
 	args = appendOption(args, "resume", r.Conversation.ID)
-	// Claude Code counts at its own prices, which are wrong for an agent that has a `price`.
-	if r.BudgetLeft != nil && r.Agent.Price == nil {
-		args = append(args, fmt.Sprintf("--max-budget-usd=%.6f", max(*r.BudgetLeft, claudeMinBudget)))
-	}
-	return Invocation{
-		Args:       args,
-		Env:        claudeEnv(r),
-		SecretFile: mcpConfig,
-		MaxLine:    maxEventSize,
-		Parser:     newClaudeParser(r, turn),
-	}, nil
+	return Invocation{Args: args, Env: claudeEnv(r), SecretFile: mcpConfig}, nil
 }
 
 func claudeEnv(r Request) Env {

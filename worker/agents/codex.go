@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -27,6 +28,7 @@ var codex = Driver{
 	readServers:     readCodexServers,
 	Vet:             vetCodex,
 	Prepare:         startCodex,
+	Interactive:     interactiveCodex,
 }
 
 // startCodex passes every option again when it continues a conversation, which inherits none.
@@ -38,27 +40,46 @@ func startCodex(r Request, turn *Turn) (Invocation, error) {
 	}
 	args := []string{"exec", "--json", "--output-schema=" + schemaFile}
 	args = append(args, codexSandboxArgs(r)...)
-	args = append(args, codexSettingArgs(r)...)
 	args = append(args, codexTrustArgs(r)...)
 	after := []string{"-"} // read the prompt from stdin
 	if r.Conversation.ID != "" {
 		after = []string{"resume", r.Conversation.ID, "-"}
 	}
+	parser := newCodexParser(r, turn)
+	invocation := codexInvocation(r, args, after)
+	invocation.MaxLine = maxEventSize
+	invocation.Parser = parser
+	invocation.Poll = parser.meter.update // some requests print nothing, such as those that wait for a command
+	invocation.ParseStderr = parser.parseStderr
+	return invocation, nil
+}
+
+func interactiveCodex(r Request, prompt string) (Invocation, error) {
+	// Only exec can ignore the user's rules.
+	args := slices.DeleteFunc(codexSandboxArgs(r), func(arg string) bool { return arg == codexIgnoreRules })
+	// With any override, Codex also keeps from its shared server, which would run commands outside the fence.
+	args = append(args, codexOverride("check_for_update_on_startup", false))
+	trust := codexTrustArgs(r)
+	if trust == nil {
+		// Left undecided, Codex would ask, and a yes would have every later launch here load the project's hooks.
+		trust = []string{codexTrustArg(r, "untrusted")}
+	}
+	after := []string{prompt}
+	if r.Conversation.ID != "" {
+		after = []string{"resume", r.Conversation.ID}
+	}
+	return codexInvocation(r, append(args, trust...), after), nil
+}
+
+// codexInvocation adds to a command line what is the same with a terminal and without.
+func codexInvocation(r Request, args, after []string) Invocation {
+	args = append(args, codexSettingArgs(r)...)
 	if replacesCodexServers(r.Agent.Args) {
 		after = append(codexAllServerArgs(r), after...)
 	} else {
 		args = append(args, codexAllServerArgs(r)...)
 	}
-	parser := newCodexParser(r, turn)
-	return Invocation{
-		Args:        args,
-		After:       after,
-		Env:         r.serverEnv(),
-		MaxLine:     maxEventSize,
-		Parser:      parser,
-		Poll:        parser.meter.update, // some requests print nothing, such as those that wait for a command
-		ParseStderr: parser.parseStderr,
-	}, nil
+	return Invocation{Args: args, After: after, Env: r.serverEnv()}
 }
 
 // codexOverride returns the argument that overrides a setting for one launch.

@@ -54,7 +54,11 @@ func codexTrustArgs(r Request) []string {
 	if !codexNeedsRules(r.Env, r.Project) {
 		return nil
 	}
-	return []string{fmt.Sprintf(`--config=projects={%s={trust_level="trusted"}}`, contracts.JSON(r.Root))}
+	return []string{codexTrustArg(r, "trusted")}
+}
+
+func codexTrustArg(r Request, level string) string {
+	return fmt.Sprintf(`--config=projects={%s={trust_level=%q}}`, contracts.JSON(r.Root), level)
 }
 
 var codexRestrictingDecision = regexp.MustCompile(`["'](forbidden|prompt)["']`)

@@ -9,6 +9,8 @@ import (
 	"convene/contracts"
 )
 
+const codexIgnoreRules = "--ignore-rules"
+
 // codexSandboxArgs turns Codex's sandbox on only in place of the fence.
 // Inside the fence the sandbox cannot start, and no command would run.
 func codexSandboxArgs(r Request) []string {
@@ -19,7 +21,7 @@ func codexSandboxArgs(r Request) []string {
 	// user has written the rules for it. And rules that forbid must hold, though the flag drops all or none.
 	var args []string
 	if !codexSandboxIsRequired() && !codexRulesRestrict(r) {
-		args = append(args, "--ignore-rules")
+		args = append(args, codexIgnoreRules)
 	}
 	own := findCodexConfinement(r.Agent, r.Env, r.Project)
 	if own.files != nil {

@@ -21,6 +21,7 @@ var gemini = Driver{
 	readServers:     readGeminiServers,
 	Vet:             vetGemini,
 	Prepare:         startGemini,
+	Interactive:     interactiveGemini,
 }
 
 // geminiBriefCommand is a custom command that goes before every brief. In an ordinary prompt, Gemini CLI replaces
@@ -28,6 +29,30 @@ var gemini = Driver{
 const geminiBriefCommand = "brief-from-convene"
 
 func startGemini(r Request, turn *Turn) (Invocation, error) {
+	invocation, err := geminiInvocation(r)
+	if err != nil {
+		return Invocation{}, err
+	}
+	parser := newGeminiParser(r, turn)
+	invocation.Args = append([]string{"--output-format=stream-json"}, invocation.Args...)
+	invocation.MaxLine = maxEventSize
+	invocation.Parser = parser
+	invocation.ParseStderr = parser.parseStderr
+	invocation.BriefPrefix = "/" + geminiBriefCommand + "\n"
+	invocation.IgnoredStderr = []string{"YOLO mode is enabled.", "Loaded cached credentials.", "[STARTUP] "}
+	return invocation, nil
+}
+
+func interactiveGemini(r Request, prompt string) (Invocation, error) {
+	invocation, err := geminiInvocation(r)
+	if r.Conversation.ID == "" {
+		invocation.Args = appendOption(invocation.Args, "prompt-interactive", prompt)
+	}
+	return invocation, err
+}
+
+// geminiInvocation returns what is the same with a terminal and without.
+func geminiInvocation(r Request) (Invocation, error) {
 	home := r.Scratch + "-gemini" // not inside Scratch, where the model is shown every file
 	if err := createGeminiHome(home, r); err != nil {
 		return Invocation{}, err
@@ -39,7 +64,7 @@ func startGemini(r Request, turn *Turn) (Invocation, error) {
 		mode = "default"
 	}
 	// --skip-trust takes effect after the settings are read, so the project's own settings are left out.
-	args := []string{"--output-format=stream-json", "--skip-trust", "--approval-mode=" + mode}
+	args := []string{"--skip-trust", "--approval-mode=" + mode}
 	args = appendOption(args, "model", r.Agent.Model)
 	args = appendOption(args, "resume", r.Conversation.ID)
 
@@ -51,15 +76,6 @@ func startGemini(r Request, turn *Turn) (Invocation, error) {
 		"GEMINI_CLI_NO_RELAUNCH":          "true",  // a second process costs a second, and ignores signals
 		"GEMINI_SANDBOX":                  "false", // a container would see neither this home nor the fence
 	})
-	parser := newGeminiParser(r, turn)
-	return Invocation{
-		Args:          args,
-		Env:           env.With(r.serverEnv()),
-		SecretFile:    filepath.Join(home, ".gemini", "settings.json"),
-		MaxLine:       maxEventSize,
-		Parser:        parser,
-		ParseStderr:   parser.parseStderr,
-		BriefPrefix:   "/" + geminiBriefCommand + "\n",
-		IgnoredStderr: []string{"YOLO mode is enabled.", "Loaded cached credentials.", "[STARTUP] "},
-	}, nil
+	settings := filepath.Join(home, ".gemini", "settings.json")
+	return Invocation{Args: args, Env: env.With(r.serverEnv()), SecretFile: settings}, nil
 }

@@ -26,6 +26,7 @@ var opencode = Driver{
 	Profile:         opencodeProfile,
 	readServers:     readOpenCodeServers,
 	Prepare:         startOpenCode,
+	Interactive:     interactiveOpenCode,
 }
 
 // opencodeAgent names the OpenCode agent that each launch defines.
@@ -34,7 +35,7 @@ const opencodeAgent = "convene"
 
 func startOpenCode(r Request, turn *Turn) (Invocation, error) {
 	args := []string{
-		"run", "--format=json", "--thinking", "--dir=" + r.Dir, "--agent=" + opencodeAgent,
+		"run", "--format=json", "--thinking", "--dir=" + r.Dir,
 		// There is nobody to ask for permission. What is denied stays denied.
 		"--auto",
 		// Otherwise OpenCode pays the model for a title, and does not report the cost.
@@ -42,13 +43,8 @@ func startOpenCode(r Request, turn *Turn) (Invocation, error) {
 		// Only the log mentions a retry or an unknown model.
 		"--print-logs", "--log-level=ERROR",
 	}
-	model := r.Agent.Model
-	if model == "" {
-		model = readOpenCodeSettings(r.Env).defaultAgentModel()
-	}
-	args = appendOption(args, "model", model)
+	args = append(args, opencodeAgentArgs(r)...)
 	args = appendOption(args, "variant", r.Agent.Effort)
-	args = appendOption(args, "session", r.Conversation.ID)
 
 	env, err := opencodeEnv(r)
 	if err != nil {
@@ -57,6 +53,25 @@ func startOpenCode(r Request, turn *Turn) (Invocation, error) {
 	_, modelID, _ := strings.Cut(selectOpenCodeModel(r.Agent, readOpenCodeSettings(r.Env), r.Env), "/")
 	parser := &opencodeParser{turn: turn, model: modelID}
 	return Invocation{Args: args, Env: env, MaxLine: maxEventSize, Parser: parser}, nil
+}
+
+func interactiveOpenCode(r Request, prompt string) (Invocation, error) {
+	args := opencodeAgentArgs(r)
+	if r.Conversation.ID == "" {
+		args = appendOption(args, "prompt", prompt)
+	}
+	env, err := opencodeEnv(r)
+	return Invocation{Args: args, Env: env}, err
+}
+
+// opencodeAgentArgs returns the arguments that are the same with a terminal and without.
+func opencodeAgentArgs(r Request) []string {
+	model := r.Agent.Model
+	if model == "" {
+		model = readOpenCodeSettings(r.Env).defaultAgentModel()
+	}
+	args := appendOption([]string{"--agent=" + opencodeAgent}, "model", model)
+	return appendOption(args, "session", r.Conversation.ID)
 }
 
 func opencodeEnv(r Request) (Env, error) {

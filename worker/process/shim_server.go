@@ -14,8 +14,9 @@ import (
 
 // A shim starts here, and not in main, to save the time and memory that later packages take to initialise.
 func init() {
-	if len(os.Args) == 1 && os.Args[0] == shimName {
-		serve()
+	run := map[string]func(){shimName: serve, guardName: guard}
+	if len(os.Args) == 1 && run[os.Args[0]] != nil {
+		run[os.Args[0]]()
 		syscall.Exit(0) // not os.Exit, which sleeps for a second under the race detector
 	}
 }

@@ -3,6 +3,7 @@ package shell
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -90,8 +91,20 @@ func (s *Shell) envIn(dir string, to recipient) agents.Env {
 
 // CheckEnv returns the environment for a check that runs in dir. Its colour and terminal settings are the user's own.
 func (s *Shell) CheckEnv(dir string) agents.Env {
-	env := s.envIn(dir, forChecks).With(ciMode)
-	for _, name := range terminalVariables {
+	return s.withUsersOwn(s.envIn(dir, forChecks).With(ciMode), terminalVariables)
+}
+
+// AtTerminal returns env for a process that the user works with: their editor, pager and colours are back.
+func (s *Shell) AtTerminal(env agents.Env) agents.Env {
+	return s.withUsersOwn(env, slices.AppendSeq(slices.Clone(terminalVariables), maps.Keys(NonInteractive)))
+}
+
+// UsersEnv returns the environment for the user's shell, in which checks run as they do for convene.
+func (s *Shell) UsersEnv() agents.Env { return s.AtTerminal(s.envIn(s.config.Spec.Folder, forChecks)) }
+
+// withUsersOwn sets the named variables of env as the user has them, in place.
+func (s *Shell) withUsersOwn(env agents.Env, names []string) agents.Env {
+	for _, name := range names {
 		delete(env, name)
 		if value, isSet := s.factory.env[name]; isSet {
 			env[name] = value

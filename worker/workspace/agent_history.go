@@ -33,9 +33,7 @@ func (w *Workspace) readAgentHistory(input contracts.Commit) (agentHistory, erro
 	if !slices.ContainsFunc(tips, func(tip contracts.Commit) bool { return tip != input }) {
 		return agentHistory{}, nil
 	}
-	reader := w.repo.store.withEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(gitDir+"/objects"))
-	reader.timeout = time.Minute // an object may be a pipe
-	parents := reader.parentsSince(input, tips)
+	parents := w.agentsObjects().parentsSince(input, tips)
 	if len(parents) == 0 {
 		return agentHistory{}, nil
 	}
@@ -53,6 +51,13 @@ func (w *Workspace) readAgentHistory(input contracts.Commit) (agentHistory, erro
 	})
 	history.users = newest(parents)
 	return history, nil
+}
+
+// agentsObjects returns the store, with the objects of the agent's repository added.
+func (w *Workspace) agentsObjects() git {
+	reader := w.repo.store.withEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(w.Dir+"/.git/objects"))
+	reader.timeout = time.Minute // an object may be a pipe
+	return reader
 }
 
 // usersTips returns the commits of the user's refs, as they are now and as agents were shown them, and those that

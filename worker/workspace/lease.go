@@ -17,6 +17,8 @@ type Lease struct {
 	Ref Ref `json:"ref,omitempty"`
 	// ForHuman says that a person is using the workspace, for as long as that takes.
 	ForHuman bool `json:"lent,omitempty"`
+	// Opened is the request of the launch that lent the workspace, if the user has opened the step.
+	Opened json.RawMessage `json:"opened,omitempty"`
 	// From is the commit that was checked out.
 	From contracts.Commit `json:"from,omitempty"`
 	// Result is how the attempt ended. It is set from then until the attempt's files are saved.

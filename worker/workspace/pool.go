@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -56,6 +57,9 @@ func (r *Repo) Pool(kind PoolKind) *Pool {
 func (p *Pool) Acquire(dir string, commit contracts.Commit, held ...string) (*Workspace, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if w, err := p.openAt(dir); w != nil || err != nil {
+		return w, err
+	}
 	preferences := []func(*Workspace) bool{
 		func(w *Workspace) bool { return w.Dir == dir },
 		func(w *Workspace) bool { return w.cleanAt == commit && !slices.Contains(held, w.Dir) },
@@ -71,6 +75,34 @@ func (p *Pool) Acquire(dir string, commit contracts.Commit, held ...string) (*Wo
 	return p.openFirstAvailable()
 }
 
+// openAt opens the workspace whose files are at dir. It returns nil if the pool has it already, or a run needs it.
+func (p *Pool) openAt(dir string) (*Workspace, error) {
+	inPool, _ := strings.CutPrefix(dir, p.dir+"/")
+	number, _, _ := strings.Cut(inPool, "/")
+	n, err := strconv.Atoi(number)
+	if err != nil || p.owned[p.workspaceRoot(n)] {
+		return nil, nil
+	}
+	w, err := p.openIdle(n)
+	if errors.Is(err, errInUse) {
+		return nil, nil
+	}
+	return w, err
+}
+
+// openIdle opens workspace n for this pool. It returns nil if that holds unsaved work.
+func (p *Pool) openIdle(n int) (*Workspace, error) {
+	w, err := p.open(n, 0)
+	if err != nil {
+		return nil, err
+	}
+	if w.state.Lease.hasUnsavedWork() {
+		w.Close() // a resume of the run that crashed will save it
+		return nil, nil
+	}
+	return p.own(w)
+}
+
 // openFirstAvailable opens the workspace with the lowest number that no run needs, which may be a new one.
 func (p *Pool) openFirstAvailable() (*Workspace, error) {
 	inUse := 0
@@ -78,16 +110,12 @@ func (p *Pool) openFirstAvailable() (*Workspace, error) {
 		if p.owned[p.workspaceRoot(n)] {
 			continue
 		}
-		w, err := p.open(n, 0)
+		w, err := p.openIdle(n)
 		switch {
 		case errors.Is(err, errInUse):
 			inUse++
-		case err != nil:
-			return nil, err
-		case w.state.Lease.hasUnsavedWork():
-			w.Close() // a resume of the run that crashed will save it
-		default:
-			return p.own(w)
+		case w != nil || err != nil:
+			return w, err
 		}
 	}
 	return nil, fmt.Errorf("%d workspaces in %s are locked: if no runs are using them, %s", inUse, p.dir, lockRemedy)

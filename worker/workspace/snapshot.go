@@ -113,25 +113,31 @@ func (w *Workspace) Draft(s Snapshot, parent contracts.Commit) (contracts.Commit
 
 // SnapshotLive commits the files as they are now, while an agent is still at work on them, and disturbs nothing.
 func (w *Workspace) SnapshotLive(filters Filters) (contracts.Commit, error) {
-	index, cleanup, err := w.repo.tempIndex()
+	tree, found, err := w.liveTree(filters)
 	if err != nil {
 		return "", err
 	}
+	return w.repo.commit(tree, WithUntracked("Work in progress", found.noLongerTracked), w.state.Lease.From)
+}
+
+// liveTree stores the files as they are now, and disturbs nothing.
+func (w *Workspace) liveTree(filters Filters) (Tree, changes, error) {
+	index, cleanup, err := w.repo.tempIndex()
+	if err != nil {
+		return "", changes{}, err
+	}
 	defer cleanup()
 	if err := copyIndex(w.index, index); err != nil {
-		return "", err
+		return "", changes{}, err
 	}
 	files := w.files
 	files.git = files.withIndex(index)
 	found, err := w.findChanges(files, filters)
 	if err != nil {
-		return "", err
+		return "", changes{}, err
 	}
 	tree, err := files.exactCase().stage(w.withoutSubstitutes(found.edits))
-	if err != nil {
-		return "", err
-	}
-	return w.repo.commit(tree, WithUntracked("Work in progress", found.noLongerTracked), w.state.Lease.From)
+	return tree, found, err
 }
 
 // SaveAbandoned saves the files of an abandoned workspace as its lease asks, and ends the lease.

@@ -30,7 +30,6 @@ type Substitute struct {
 func (w *Workspace) substitutesFile() string { return filepath.Join(w.root, "substitutes.json") }
 
 // Substitute makes the paths that a CLI would load hold the trusted files, and no others.
-// It must come before the lease that asks for the workspace's files to be saved.
 func (w *Workspace) Substitute(trusted guidance.Files, wouldLoad func(path string) bool) ([]Substitute, error) {
 	paths, err := w.listLoaded(wouldLoad)
 	if err != nil {
@@ -62,16 +61,27 @@ func (w *Workspace) Substitute(trusted guidance.Files, wouldLoad func(path strin
 		return nil, nil
 	}
 	w.MarkDirty()
+	// After a crash from here on, what is saved must still have the work's versions.
+	if err := w.recordSubstitutes(substitutes); err != nil {
+		return nil, err
+	}
 	if err := w.putAll(wanted); err != nil {
 		return nil, err
 	}
 	for i, substitute := range substitutes {
 		substitutes[i].Trusted = readEntry(w.Dir, substitute.Path) // the work may have left no room for it
 	}
-	if err := os.WriteFile(w.substitutesFile(), contracts.JSON(substitutes), 0o600); err != nil {
+	if err := w.recordSubstitutes(substitutes); err != nil {
 		return nil, err
 	}
 	return substitutes, w.hideFromAgentsGit(slices.Collect(maps.Keys(wanted)))
+}
+
+func (w *Workspace) recordSubstitutes(substitutes []Substitute) error {
+	if err := os.WriteFile(w.substitutesFile()+".new", contracts.JSON(substitutes), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(w.substitutesFile()+".new", w.substitutesFile())
 }
 
 // hideFromAgentsGit has the agent's git take these paths as unchanged. Its status and diffs then show the work, and no

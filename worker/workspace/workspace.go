@@ -72,13 +72,21 @@ func (w *Workspace) Checkout(commit contracts.Commit, copies []string) error {
 		}
 	}
 	w.cleanAt = commit
+	if err := w.resetScratch(); err != nil {
+		return err
+	}
+	return w.resetAgentRepo(commit)
+}
+
+// resetScratch empties the folders that a launch has beside the project's files.
+func (w *Workspace) resetScratch() error {
 	if err := syncDir(w.Private, dirContents{scratchName + "/": ""}); err != nil {
 		return err
 	}
 	if err := w.resetTemp(); err != nil {
 		return fmt.Errorf("create a workspace's TMPDIR: %w", err)
 	}
-	return w.resetAgentRepo(commit)
+	return nil
 }
 
 // resetOrRecreate starts from an empty folder if a reset fails, which repairs whatever the last attempt broke.
