@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -75,13 +76,19 @@ func (e *Execution) Notify(ctx context.Context) {
 	}
 	stopWatching := context.AfterFunc(ctx, func() { n.interrupt(errors.New("it was interrupted")) })
 	defer stopWatching()
-	n.start(e.State().Result(), "")
+	if !pausedForOpenedStep(e.State()) { // the user is there
+		n.start(e.State().Result(), "")
+	}
 	n.running.Wait()
+}
+
+func pausedForOpenedStep(run *logs.Run) bool {
+	return run.End != nil && run.End.Reason == contracts.NeedsAnswer && slices.Contains(run.OpenedSteps(), run.End.Step)
 }
 
 // observe takes in an event that run has just applied.
 func (n *notifier) observe(run *logs.Run, event contracts.Event) {
-	if event.Question != nil {
+	if event.Question != nil && event.Question.Kind != contracts.AskOpened {
 		n.untold[event.Key] = true
 	}
 	if blocker := event.Blocker; blocker != nil && blocker.Until.After(n.limitedUntil) {

@@ -1,0 +1,81 @@
+package watching
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"convene/internal/sandbox"
+)
+
+// editor stands for an agent's CLI. It changes the terminal's modes, and runs each line that it reads.
+const editor = `#!/bin/sh
+stty -echo
+trap 'echo interrupted' INT
+echo "editor $((20 + 1))"
+while :; do read -r line && eval "$line"; tty -s || exit 0; done
+`
+
+func TestOpenOnATerminal(t *testing.T) {
+	m := newParallelProject(t, "checks: []", `echo agent >a.txt; echo "at work"; sleep 600`)
+	m.Write(m.Root+"/editor", editor)
+	m.Env = append(m.Env, "TERM=xterm-256color", "PS1=READY", "SHELL="+m.Root+"/editor", "C="+sandbox.Binary(t))
+	runner := newTerminal(t, m.Command("sh", "-i"))
+	runner.typeAndExpect("$C run -f single task\n", "at work")
+
+	tty := newTerminal(t, m.Command("sh", "-i"))
+	tty.typeAndExpect("", "READY")
+	modesBefore := tty.modes()
+	wantModesBack := func() {
+		t.Helper()
+		if !reflect.DeepEqual(tty.modes(), modesBefore) {
+			t.Error("the terminal's modes were not restored")
+		}
+	}
+	tty.typeAndExpect("$C open\n", "editor 21")
+	modesInside := tty.modes()
+	tty.typeAndExpect(keyCtrlC, "interrupted")
+	tty.typeAndExpect(keyCtrlZ, "READY")
+	wantModesBack()
+	tty.typeAndExpect("fg\necho one >>a.txt; echo $((20 + 2))\n", `22\r`)
+	if !reflect.DeepEqual(tty.modes(), modesInside) {
+		t.Error("the program did not get its modes back")
+	}
+	if second := m.Run("open"); !strings.Contains(second.Stderr, "open in another terminal") {
+		t.Errorf("a second open: %v", second)
+	}
+
+	// An answer from elsewhere cannot take the files from under the user.
+	m.Run("answer", "Too soon")
+	tty.typeAndExpect("until test $(grep -c 'kind\":\"opened' '"+m.Project+"'/.convene/runs/*/journal.jsonl) = 2; "+
+		"do sleep 0.05; done; echo $((20 + 3))\n", `23\r`)
+
+	tty.typeAndExpect("kill $PPID\n", "stays open.*\n.*READY")
+	wantModesBack()
+	tty.typeAndExpect("$C open\n", "editor 21")
+	tty.typeAndExpect("echo two >>a.txt; kill -9 $PPID; exec sleep 600\n", "READY")
+
+	closing := newTerminal(t, m.Command("sh", "-i"))
+	closing.typeAndExpect("$C open\n", "editor 21")
+	closing.typeAndExpect("echo three >>a.txt; echo $((20 + 4))\n", `24\r`)
+	closing.hangUp()
+
+	tty.typeAndExpect("stty echo; $C open\n", "editor 21")
+	tty.typeAndExpect("exit\n", "Handed worker back.*\n.*READY")
+	wantModesBack()
+	runner.typeAndExpect("", "on branch")
+	if diff := m.Run("diff").Stdout; !strings.Contains(diff, "+agent\n+one\n+two\n+three\n") {
+		t.Errorf("the result is:\n%s", diff)
+	}
+	for _, survivor := range m.Survivors() {
+		if strings.Contains(survivor.Command, "sleep") || strings.Contains(survivor.Command, "editor") {
+			t.Errorf("%v was left running", survivor)
+		}
+	}
+}
+
+// hangUp ends the terminal's session, as closing its window does.
+func (t *terminal) hangUp() {
+	_, err := t.pty.WriteString("kill -HUP $(ps -o sid= -p $$)\n")
+	must(t.T, err)
+}
