@@ -87,8 +87,8 @@ func flowByHand(parent *logs.Run, edit contracts.Event) contracts.Step {
 
 // isBareFollowUp reports whether `open` made a run, and neither the user nor an agent has done or said anything in it.
 func isBareFollowUp(run *logs.Run) bool {
-	parent := run.Spec.Parent
-	return parent != nil && parent.Opened != nil && len(run.Answers)+len(run.Amendments) == 0
+	isUntouched := len(run.Answers)+len(run.Amendments)+len(run.Replies)+run.Usage.Calls == 0
+	return isUntouched && run.Spec.Parent != nil && run.Spec.Parent.Opened != nil
 }
 
 // discard removes a follow-up in which the user has changed nothing.

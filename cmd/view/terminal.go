@@ -6,12 +6,13 @@ import (
 	"os/signal"
 	"sync/atomic"
 	"syscall"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 	uv "github.com/charmbracelet/ultraviolet"
 	"golang.org/x/sys/unix"
+
+	"convene/worker/process"
 )
 
 // CanDraw reports whether the live view will work here, and is wanted.
@@ -59,7 +60,7 @@ func (s *Screen) runFullScreen(ctx context.Context, model tea.Model, keyboard *o
 
 	err := full.run(ctx, keyboard)
 	if full.wantsSuspend.Load() {
-		suspend()
+		process.Suspend() // Bubble Tea's own would take the terminal back after bg too
 	}
 	return err
 }
@@ -102,14 +103,3 @@ func (f *fullScreen) close() {
 	<-f.restored
 }
 
-// suspend stops the whole process group, as the terminal would. It waits to be continued, since the stop takes a
-// moment in which nothing may be drawn. Bubble Tea's Suspend would take the terminal back after bg too.
-func suspend() {
-	continued, stop := signal.NotifyContext(context.Background(), syscall.SIGCONT)
-	defer stop()
-	_ = syscall.Kill(0, syscall.SIGTSTP)
-	select {
-	case <-continued.Done():
-	case <-time.After(time.Second): // a process group with no shell above it is never stopped
-	}
-}
