@@ -102,4 +102,3 @@ func (f *fullScreen) close() {
 	f.quit()
 	<-f.restored
 }
-

@@ -4,8 +4,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-
-	"convene/internal/sandbox"
 )
 
 // editor stands for an agent's CLI. It changes the terminal's modes, and runs each line that it reads.
@@ -19,24 +17,16 @@ while :; do read -r line && eval "$line"; tty -s || exit 0; done
 func TestOpenOnATerminal(t *testing.T) {
 	m := newParallelProject(t, "checks: []", `echo agent >a.txt; echo "at work"; sleep 600`)
 	m.Write(m.Root+"/editor", editor)
-	m.Env = append(m.Env, "TERM=xterm-256color", "PS1=READY", "SHELL="+m.Root+"/editor", "C="+sandbox.Binary(t))
-	runner := newTerminal(t, m.Command("sh", "-i"))
-	runner.typeAndExpect("$C run -f single task\n", "at work")
+	m.Env = append(m.Env, "SHELL="+m.Root+"/editor")
+	runner := newTerminal(t, m)
+	runner.typeAndSee("$C run -f single task\n", "at work")
 
-	tty := newTerminal(t, m.Command("sh", "-i"))
-	tty.typeAndExpect("", "READY")
-	modesBefore := tty.modes()
-	wantModesBack := func() {
-		t.Helper()
-		if !reflect.DeepEqual(tty.modes(), modesBefore) {
-			t.Error("the terminal's modes were not restored")
-		}
-	}
+	tty := newTerminal(t, m)
 	tty.typeAndExpect("$C open\n", "editor 21")
 	modesInside := tty.modes()
 	tty.typeAndExpect(keyCtrlC, "interrupted")
 	tty.typeAndExpect(keyCtrlZ, "READY")
-	wantModesBack()
+	tty.expectRestored()
 	tty.typeAndExpect("fg\necho one >>a.txt; echo $((20 + 2))\n", `22\r`)
 	if !reflect.DeepEqual(tty.modes(), modesInside) {
 		t.Error("the program did not get its modes back")
@@ -51,18 +41,19 @@ func TestOpenOnATerminal(t *testing.T) {
 		"do sleep 0.05; done; echo $((20 + 3))\n", `23\r`)
 
 	tty.typeAndExpect("kill $PPID\n", "stays open.*\n.*READY")
-	wantModesBack()
+	tty.expectRestored()
 	tty.typeAndExpect("$C open\n", "editor 21")
 	tty.typeAndExpect("echo two >>a.txt; kill -9 $PPID; exec sleep 600\n", "READY")
 
-	closing := newTerminal(t, m.Command("sh", "-i"))
+	closing := newTerminal(t, m)
 	closing.typeAndExpect("$C open\n", "editor 21")
 	closing.typeAndExpect("echo three >>a.txt; echo $((20 + 4))\n", `24\r`)
 	closing.hangUp()
 
-	tty.typeAndExpect("stty echo; $C open\n", "editor 21")
+	// The workspace is in use until that open has ended.
+	tty.typeAndExpect("stty echo; until $C open; do :; done\n", "editor 21")
 	tty.typeAndExpect("exit\n", "Handed worker back.*\n.*READY")
-	wantModesBack()
+	tty.expectRestored()
 	runner.typeAndExpect("", "on branch")
 	if diff := m.Run("diff").Stdout; !strings.Contains(diff, "+agent\n+one\n+two\n+three\n") {
 		t.Errorf("the result is:\n%s", diff)

@@ -14,9 +14,9 @@ import (
 	"golang.org/x/term"
 )
 
-// RunAttached runs a command on this process's own streams, as a shell runs a job: it has the terminal, if there is one,
-// and Ctrl-Z stops both it and this process. Only Argv, Dir, Env, Marker and Fence apply. The exit says Cancelled if ctx
-// ended or the terminal went away.
+// RunAttached runs a command on this process's own streams, as a shell runs a job: it has the terminal, if there is
+// one, and Ctrl-Z stops both it and this process. Only Argv, Dir, Env, Marker and Fence apply. The exit says Cancelled
+// if ctx ended or the terminal went away.
 //
 // The command shares the user's session, so no shim can be its parent. What it leaves behind is found by the marker.
 func RunAttached(ctx context.Context, c Command) (Exit, error) {
