@@ -15,6 +15,8 @@ type Check struct {
 	Line   string    `json:"command,omitempty"` // empty for the project's checks, which the host knows
 	// Base, if set, is what Commit is compared with, in place of the run's review base.
 	Base Commit `json:"base,omitempty"`
+	// OfQueue says that Commit is a merge queue's and no step's work, so the user cannot open it.
+	OfQueue bool `json:"of_queue,omitempty"`
 	// Refused are the edits to tests that a reviewer has refused on the way to Commit.
 	Refused []RefusedEdits `json:"refused,omitempty"`
 }

@@ -92,10 +92,15 @@ func chooseStepToOpen(run *logs.Run, name contracts.StepID) (contracts.StepID, e
 	case name == "":
 		return "", nil
 	}
-	// A step's work may have failed the checks of the pattern around it.
 	for _, failed := range slices.Backward(run.StepsAwaitingResume()) {
-		if name.Within(failed) {
-			return failed, nil
+		if !name.Within(failed) {
+			continue
+		}
+		if run.End == nil || run.End.Reason != contracts.ItemsFailed {
+			return failed, nil // the step's work has failed the checks of the pattern around it
+		}
+		if item, isItem := run.ItemAt(name); isItem && item.State.Status == contracts.ItemFailed {
+			return name, nil // the queue tries it again
 		}
 	}
 	return "", notInHandError(run, name, inHand)
@@ -106,7 +111,7 @@ func notInHandError(run *logs.Run, name contracts.StepID, inHand []contracts.Ste
 	if run.Step(name).Status.Ended() {
 		err = fmt.Errorf("%[1]s has finished. To have it done again: convene redo %[2]s %[1]s", name, run.Spec.Run)
 	}
-	if len(inHand) == 0 {
+	if len(inHand) == 0 || inHand[0] == "" {
 		return err
 	}
 	return fmt.Errorf("%w\nYou can open: %s", err, textutil.List(inHand))

@@ -54,7 +54,7 @@ func (r *Run) StepsInHand() []contracts.StepID {
 	var unfinished []*Step
 	for _, s := range r.Steps {
 		hasOwnWork := s.HasLog() || s.Status == contracts.StepWaiting
-		if hasOwnWork && !s.Status.Ended() && s.ID != contracts.BaseStep {
+		if hasOwnWork && !s.Status.Ended() && !s.isOfQueue && s.ID != contracts.BaseStep {
 			unfinished = append(unfinished, s)
 		}
 	}

@@ -35,6 +35,9 @@ type Step struct {
 
 	// isSubcall says that an agent's tool started it.
 	isSubcall bool
+
+	// isOfQueue says that what it last did was a merge queue's own check.
+	isOfQueue bool
 }
 
 // Launch is one process of an agent.
@@ -107,6 +110,7 @@ func (r *Run) applyToStep(e contracts.Event) {
 	case contracts.CheckEvent:
 		s.setStatus(contracts.StepRunning, e.Check.Line, e.Time)
 		s.Checks = append(s.Checks, Period{Began: e.Time})
+		s.isOfQueue = e.Check.OfQueue
 	case contracts.CheckResultEvent:
 		s.endCheck(e.Time)
 		if len(e.CheckResult.Runs) == 0 && !e.CheckResult.Cancelled {
@@ -151,6 +155,7 @@ func (s *Step) beginLaunch(e contracts.Event) *Launch {
 		launch.Usage.Calls = 1
 	}
 	s.Launches = append(s.Launches, launch)
+	s.isOfQueue = false
 	s.setStatus(contracts.StepRunning, "", e.Time)
 	return launch
 }

@@ -18,7 +18,7 @@ func (q *queue) checkBase(in Work) Work {
 	}
 	s := q.childWithID(childID(q.id, baseStepName))
 	for {
-		result := s.host.Check(contracts.Check{Step: s.id, Kind: contracts.ProjectCheck, Commit: q.tip, Base: q.tip})
+		result := s.checkForQueue(q.tip, q.tip)
 		if result.Cancelled {
 			s.setStatus(contracts.StepFailed, "cancelled")
 			s.awaitResume(s.failAsCancelled(in))

@@ -89,13 +89,19 @@ func (s scope) stack(try *mergeTry, batch []*item, tip contracts.Commit, reserve
 	return top
 }
 
+// checkForQueue runs the project's checks on one of the queue's own commits, and compares them with the tip's.
+func (s scope) checkForQueue(commit, tip contracts.Commit) contracts.CheckResult {
+	check := contracts.Check{Step: s.id, Kind: contracts.ProjectCheck, Commit: commit, Base: tip, OfQueue: true}
+	return s.host.Check(check)
+}
+
 // checkBatch compares the batch with the tip. It calls no agent: a question about tests that a reviewer has not
 // decided for every item of the batch fails it too, and is asked when the item is back with its agent.
 func (s scope) checkBatch(try *mergeTry, top, tip contracts.Commit) {
 	if len(try.stacked) == 0 {
 		return
 	}
-	result := s.host.Check(contracts.Check{Step: s.id, Kind: contracts.ProjectCheck, Commit: top, Base: tip})
+	result := s.checkForQueue(top, tip)
 	hasOpenQuestions := func(it stackedItem) bool {
 		return len(openQuestions(result, it.work.checks.approved).ids()) > 0
 	}

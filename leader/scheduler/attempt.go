@@ -10,7 +10,7 @@ import (
 func (b branch) runAttempt(f effect, request worker.LaunchRequest) contracts.Reply {
 	asked := request.Call
 	step := asked.Step
-	if !request.Relaunch && !b.takeFromShare(asked.Share) {
+	if !request.Relaunch && !b.isForUser(f, request) && !b.takeFromShare(asked.Share) {
 		return unlaunchedReply(asked, b.shareError(asked.Share))
 	}
 	for {

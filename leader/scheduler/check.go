@@ -28,8 +28,8 @@ func (x *execution) checksAreOff() bool {
 }
 
 func (b branch) newCheckResult(f effect, check contracts.Check) contracts.CheckResult {
-	if b.takeOpening(check.Step) {
-		return contracts.CheckResult{Cancelled: true, Opened: true}
+	if b.isToOpen(check) {
+		return b.stoppedResult(check)
 	}
 	if check.Kind == contracts.ProjectCheck && b.checksAreOff() {
 		return contracts.CheckResult{Repeat: true} // a pass, with nothing to show
@@ -64,16 +64,17 @@ func (x *execution) resultInAnotherStep(f effect) (contracts.CheckResult, bool) 
 // runCheck has the machine run a check. A command that cannot run is no result: it pauses the step.
 func (b branch) runCheck(check contracts.Check) contracts.CheckResult {
 	b.recordOrPark(checkStarted(check))
+	isSteered := func() bool { return b.run.IsCancelled(check.Step) || b.isToOpen(check) }
 	var result contracts.CheckResult
 	var stopped bool
 	var err error
 	b.whileBusy(func() {
-		result, stopped, err = b.rt.Check(check, func() bool { return b.stopping() || b.isSteered(check.Step) })
+		result, stopped, err = b.rt.Check(check, func() bool { return b.stopping() || isSteered() })
 	})
 	b.parkOnError(err)
 	if stopped {
 		b.parkIfStopping()
-		return contracts.CheckResult{Cancelled: true, Opened: b.takeOpening(check.Step)}
+		return b.stoppedResult(check)
 	}
 
 	unrunnable := result.FirstUnrunnable()
@@ -83,8 +84,17 @@ func (b branch) runCheck(check contracts.Check) contracts.CheckResult {
 	if check.Kind == contracts.CardCheck && b.checksAreOff() {
 		return contracts.CheckResult{} // --no-check is the way past a check that a leader made up
 	}
-	b.parkUnlessSteered(check.Step, unrunnable.Blocker())
-	return contracts.CheckResult{Cancelled: true, Opened: b.takeOpening(check.Step)}
+	b.parkUnless(check.Step, unrunnable.Blocker(), isSteered)
+	return b.stoppedResult(check)
+}
+
+func (x *execution) isToOpen(check contracts.Check) bool {
+	return !check.OfQueue && x.hasOpening(check.Step)
+}
+
+// stoppedResult is that of a check whose step was cancelled or opened.
+func (x *execution) stoppedResult(check contracts.Check) contracts.CheckResult {
+	return contracts.CheckResult{Cancelled: true, Opened: x.isToOpen(check) && x.takeOpening(check.Step)}
 }
 
 func checkStarted(check contracts.Check) contracts.Event {
