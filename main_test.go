@@ -99,6 +99,8 @@ func prepareScriptEnv(env *testscript.Env, binDir, supportDir string) error {
 // scriptCondition evaluates a [name] in a script.
 func scriptCondition(name string) (bool, error) {
 	switch name {
+	case "cluster":
+		return false, nil
 	case "fence":
 		return process.ProbeFence() == nil, nil
 	case "mounts":

@@ -21,8 +21,8 @@ func (a *app) mcpCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp",
 		Short: "Be an MCP server, so that another agent or an editor can start runs",
-		Long: `Serve MCP on stdio, with the tools run, queue, status, wait, result, diff, tell, answer, cancel, apply,
-rebase, land and pr.
+		Long: `Serve MCP on stdio, with the tools run, queue, status, wait, result, diff, tell, redo, answer,
+cancel, apply, rebase, land and pr.
 Runs go on in the background, and outlive the server.`,
 		Example: "  claude mcp add convene -- convene mcp",
 		Args:    cobra.NoArgs,
@@ -50,6 +50,9 @@ func (a *app) newMCPServer() *mcp.Server {
 		"Answer a run that is waiting, which then goes on in the background.")
 	addCommandTool(server, "tell", a.mcpTell,
 		"Amend the task of a run that is not over. Agents that are at work go on at once with the text.")
+	addCommandTool(server, "redo", a.mcpRedo,
+		"Start a new run, in the background, that does one step of a run again, and whatever depended on it. "+
+			"Those calls cost money, and the others are reused.")
 	addCommandTool(server, "cancel", a.mcpCancel, "Stop a run, with its work saved.")
 	addCommandTool(server, "apply", a.mcpApply,
 		"Put a run's change into the user's files, checked and uncommitted. Use it only if the user wants that.")

@@ -83,7 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 	addGroup(root, "Get a result onto your branch:",
 		a.landCommand(), a.prCommand(), a.rebaseCommand())
 	addGroup(root, "Control a run:",
-		a.tellCommand(), a.openCommand(), a.resumeCommand(), a.answerCommand(), a.cancelCommand())
+		a.tellCommand(), a.openCommand(), a.redoCommand(), a.resumeCommand(), a.answerCommand(), a.cancelCommand())
 	addGroup(root, "Look at runs:",
 		a.listCommand(), a.statusCommand(), a.waitCommand(), a.logsCommand(), a.reportCommand(), a.statsCommand())
 	addGroup(root, "Look after the project:",
@@ -114,7 +114,7 @@ func buildVersion() string {
 
 // commandsThatCallAgents are the commands, and the MCP tools of the same names, that can spend money.
 var commandsThatCallAgents = []string{
-	"run", "queue", "resume", "answer", "compare", "doctor", "serve", "rebase", "land", "pr", "tell", "open",
+	"run", "queue", "resume", "answer", "compare", "doctor", "serve", "rebase", "land", "pr", "tell", "open", "redo",
 }
 
 // refuseInsideRun keeps an agent from starting work that no limit of its own run would count.

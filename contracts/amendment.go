@@ -7,6 +7,8 @@ type Amendment struct {
 	// Step is the step that it is for. It is empty for the whole run.
 	Step StepID `json:"step,omitempty"`
 	Text string `json:"text"`
+	// ForRedo says that it came with a redo of Step. Every call there gets it, so even one that only reads acts on it.
+	ForRedo bool `json:"for_redo,omitempty"`
 }
 
 // IsFor reports whether a call must act on the amendment: it is in that step, or is fixing that step's work.
@@ -26,16 +28,13 @@ func (a Amendment) Concerns(call Call) bool {
 	return call.Role != RoleWork || len(call.Brief.Fix.UnfinishedTasks) > 0
 }
 
-// AmendmentsToActOn returns the ids of the amendments in the call's brief that it must act on.
-func (c Call) AmendmentsToActOn() []Hash {
-	var ids []Hash
+// AmendmentsToActOn returns the amendments in the call's brief that it must act on.
+func (c Call) AmendmentsToActOn() []Amendment {
+	var amendments []Amendment
 	for _, amendment := range c.Brief.Amendments {
 		if amendment.IsFor(c) {
-			ids = append(ids, amendment.ID)
+			amendments = append(amendments, amendment)
 		}
 	}
-	for _, amendment := range c.Brief.Fix.Unheard {
-		ids = append(ids, amendment.ID)
-	}
-	return ids
+	return append(amendments, c.Brief.Fix.Unheard...)
 }

@@ -22,6 +22,8 @@ type Event struct {
 	Inputs Hash `json:"inputs,omitempty"`
 	// Job is what the effect was asked to do, whatever its key and its commit ids.
 	Job Fingerprint `json:"job,omitzero"`
+	// From is the run that did the work, if a redo has taken it from there.
+	From RunID `json:"from,omitempty"`
 
 	Spec      *RunSpec      `json:"charter,omitempty"`
 	Execution *Execution    `json:"sitting,omitempty"`
@@ -50,7 +52,8 @@ type Event struct {
 	// Rivals are steps inside the event's that do the same job, so that the work of only one can be kept.
 	Rivals *[]StepID `json:"rivals,omitempty"`
 	// Opening asks for the call, the check or the approval that is next in the event's step to be the user's.
-	Opening *struct{} `json:"opening,omitempty"`
+	Opening     *struct{}    `json:"opening,omitempty"`
+	Inheritance *Inheritance `json:"inheritance,omitempty"`
 	// Cancel cancels the event's step and every step inside it.
 	Cancel *struct{} `json:"cancel,omitempty"`
 }
@@ -82,6 +85,7 @@ const (
 	AmendmentEvent   EventKind = "amendment"
 	RivalsEvent      EventKind = "rivals"
 	OpeningEvent     EventKind = "opening"
+	InheritanceEvent EventKind = "inheritance"
 	CancelEvent      EventKind = "cancel"
 )
 
@@ -132,6 +136,8 @@ func (e Event) Kind() EventKind {
 		return RivalsEvent
 	case e.Opening != nil:
 		return OpeningEvent
+	case e.Inheritance != nil:
+		return InheritanceEvent
 	case e.Cancel != nil:
 		return CancelEvent
 	}

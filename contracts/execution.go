@@ -18,6 +18,11 @@ type Execution struct {
 	Rebase *Rebase `json:"rebase,omitempty"`
 }
 
+// ChecksHash is the same for executions with the same project checks.
+func (e Execution) ChecksHash() Hash {
+	return HashOf(Execution{Checks: e.Checks, PreCommit: e.PreCommit, Flags: Flags{Checks: e.Flags.Checks}})
+}
+
 // Flags are the user's overrides of the config. They apply until a resume gives new ones.
 type Flags struct {
 	Config  string        `json:"config,omitempty" mask:"no"`

@@ -57,6 +57,9 @@ func (s RunSpec) AgentNames() []AgentName {
 	return s.withFallbacks(names)
 }
 
+// LaunchNames returns AgentNames, and the aliases under which a redo launches them.
+func (s RunSpec) LaunchNames() []AgentName { return s.Redos.WithAliases(s.AgentNames()) }
+
 // EditorNames returns those of AgentNames that may be given files to change. The rest only review, judge or advise.
 func (s RunSpec) EditorNames() []AgentName {
 	var names []AgentName

@@ -22,6 +22,11 @@ type Fingerprint struct {
 	Commits []Commit `json:"commits,omitempty"`
 }
 
+// Equal reports whether two fingerprints have the same hash and the very same commits.
+func (f Fingerprint) Equal(other Fingerprint) bool {
+	return f.Hash == other.Hash && slices.Equal(f.Commits, other.Commits)
+}
+
 // Job is what a call asks, apart from its files: who is to do what. The wording of the brief and commit ids are no
 // part of it.
 //

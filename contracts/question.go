@@ -11,6 +11,11 @@ type Question struct {
 	End *ExecutionEnd `json:"ending,omitempty"`
 }
 
+// Fingerprint returns what an answer to the question depends on.
+func (q Question) Fingerprint() Fingerprint {
+	return Fingerprint{Hash: HashOf(q.Text), Commits: []Commit{q.Commit}}
+}
+
 // QuestionKind says what answers a question takes.
 type QuestionKind string
 

@@ -29,6 +29,8 @@ type RunSpec struct {
 	Cluster *Cluster  `json:"cluster,omitempty"`
 	// Parent is the run that this one follows up, whose result is Base.
 	Parent *ParentRun `json:"prior,omitempty"`
+	// Redos are set if the run does a step of another again. It then has that run's task, flow and base.
+	Redos Redos `json:"redos,omitempty"`
 	// Against is the merge base with --against. What differs from it is work already done.
 	Against Commit `json:"against,omitempty"`
 
@@ -70,6 +72,14 @@ type ParentRun struct {
 // HasBlockingFindings reports whether the earlier work has findings that block it.
 func (p *ParentRun) HasBlockingFindings() bool {
 	return p != nil && slices.ContainsFunc(p.Findings, Finding.Blocks)
+}
+
+// FirstRun returns the run itself, or for a redo the run that the user first started.
+func (s RunSpec) FirstRun() RunID {
+	if len(s.Redos) == 0 {
+		return s.Run
+	}
+	return s.Redos[0].Run
 }
 
 // Bases returns the commits where the run and its parent runs began, oldest first.

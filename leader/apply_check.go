@@ -31,7 +31,7 @@ func newOutcomeChecker(repo *workspace.Repo, run *logs.Run, request ApplyRequest
 		return c
 	}
 	c.config = sync.OnceValues(func() (runConfig, error) {
-		cfg, err := loadRunConfig(repo.Project, run, request.Flags)
+		cfg, err := loadRunConfig(repo.Project, run.Spec, overrideFlags(run.Execution.Flags, request.Flags))
 		if err != nil {
 			return cfg, &checkConfigError{err}
 		}

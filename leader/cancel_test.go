@@ -16,7 +16,7 @@ func TestCancelRestoresAJournalThatWasJustDeleted(t *testing.T) {
 	}
 	spec := contracts.RunSpec{Version: contracts.JournalVersion, Run: "task-0000"}
 	dir := logs.RunDir(project.checkout.RecordsPath(), spec.Run)
-	created, err := project.createRecorder(dir, spec, logs.NewMasker(nil, nil))
+	created, err := project.createRecorder(dir, logs.NewMasker(nil, nil), contracts.Event{Spec: &spec})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -129,7 +129,7 @@ func (e *Execution) appendLog(step contracts.StepID, file, text string) {
 func (s *settings) flowAgents() []scheduler.AgentInfo {
 	all := s.schedulerConfig(false).Agents
 	var named []scheduler.AgentInfo
-	for _, name := range s.worker.Spec.AgentNames() {
+	for _, name := range s.worker.Spec.LaunchNames() {
 		named = append(named, all[name])
 	}
 	return named
@@ -175,7 +175,7 @@ func (s *settings) localOnlyFeatures() []string {
 			features = append(features, "the agent human")
 		}
 	})
-	for _, name := range append(spec.AgentNames(), contracts.Leader, contracts.Reviewer) {
+	for _, name := range append(spec.LaunchNames(), contracts.Leader, contracts.Reviewer) {
 		agent := s.config.Agents[name]
 		if len(agent.Tools) > 0 || agent.Memory || slices.Contains(agent.Fallback, contracts.Human) {
 			features = append(features, fmt.Sprintf("the tools, memory or human fallback of %s", name))

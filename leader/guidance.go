@@ -34,7 +34,7 @@ func (s *settings) projectFor(agent contracts.Agent) agents.Project {
 
 // validateGuidance returns an error if an agent's restrictions cannot be read.
 func (s *settings) validateGuidance() error {
-	for _, name := range s.worker.Spec.AgentNames() {
+	for _, name := range s.worker.Spec.LaunchNames() {
 		agent := s.config.Agents[name]
 		if !takesProjectSettings(agent) {
 			continue
@@ -50,7 +50,7 @@ func (s *settings) validateGuidance() error {
 // Files that git ignores are never sent there.
 func (s *settings) validateGuidanceForCluster() error {
 	var missing []string
-	for _, name := range s.worker.Spec.AgentNames() {
+	for _, name := range s.worker.Spec.LaunchNames() {
 		guide, err := s.guides().For(s.config.Agents[name])
 		if err != nil {
 			return err

@@ -45,10 +45,12 @@ func (s *settings) nameRun(request Request) error {
 		}
 		spec.Branch = request.Branch
 	case repo.IsRepo:
-		spec.Branch = "convene/" + string(spec.Run)
+		spec.Branch = defaultBranch(spec.Run)
 	}
 	return nil
 }
+
+func defaultBranch(run contracts.RunID) string { return "convene/" + string(run) }
 
 // validateName accepts "", which stands for no name.
 func (s *settings) validateName(name string) error {

@@ -21,7 +21,7 @@ func (s *settings) preflight() error {
 		return s.validateForCluster()
 	}
 	errs := append(s.validateServers(), s.validateFence())
-	for _, name := range spec.AgentNames() {
+	for _, name := range spec.LaunchNames() {
 		err := s.validateAgent(name)
 		if err == nil {
 			err = s.worker.ValidateVersion(context.Background(), s.config.Agents[name])

@@ -29,8 +29,8 @@ type recorder struct {
 }
 
 // createRecorder creates the journal of a new run.
-func (p *Project) createRecorder(dir logs.Dir, spec contracts.RunSpec, masker *logs.Masker) (*recorder, error) {
-	journal, run, err := logs.Create(dir, contracts.Event{Seq: 1, Time: time.Now(), Spec: &spec}, masker)
+func (p *Project) createRecorder(dir logs.Dir, masker *logs.Masker, first ...contracts.Event) (*recorder, error) {
+	journal, run, err := logs.Create(dir, masker, first...)
 	if err != nil {
 		return nil, err
 	}

@@ -100,20 +100,20 @@ type runConfig struct {
 }
 
 // loadRunConfig reads the config again, from the folder in which the run was started.
-func loadRunConfig(checkout workspace.Project, run *logs.Run, given contracts.Flags) (runConfig, error) {
-	flags, err := logs.RestoreCommands(overrideFlags(run.Execution.Flags, given))
+func loadRunConfig(checkout workspace.Project, spec contracts.RunSpec, stored contracts.Flags) (runConfig, error) {
+	flags, err := logs.RestoreCommands(stored)
 	if err != nil {
 		return runConfig{}, fmt.Errorf("%w, or give --check again", err)
 	}
-	checkout.Folder = run.Spec.Folder
-	cfg, err := loadConfig(checkout, flags)
+	checkout.Folder = spec.Folder
+	cfg, err := loadConfig(checkout, flags, spec.Redos)
 	return runConfig{Config: cfg, flags: flags}, err
 }
 
 // currentSettings returns the settings of a run for a process that only reads its files, and runs none of its commands.
 func currentSettings(repo *workspace.Repo, run *logs.Run, given contracts.Flags) (*settings, error) {
 	given.Checks = &[]string{} // the run's own may hold a secret that this process lacks
-	cfg, err := loadRunConfig(repo.Project, run, given)
+	cfg, err := loadRunConfig(repo.Project, run.Spec, overrideFlags(run.Execution.Flags, given))
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +141,7 @@ func (p *Project) loadSettings(run *logs.Run, stored contracts.RunSpec, given co
 	if err != nil {
 		return nil, err
 	}
-	cfg, err := loadRunConfig(p.checkout, run, given)
+	cfg, err := loadRunConfig(p.checkout, spec, overrideFlags(run.Execution.Flags, given))
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ func (s *settings) validateServersOf(agent contracts.Agent) error {
 // callableAgents returns the agents that the flow names, and those that the run may turn to as it goes.
 func (s *settings) callableAgents() []contracts.Agent {
 	spec := s.worker.Spec
-	names := append(spec.AgentNames(), contracts.Leader)
+	names := append(spec.LaunchNames(), contracts.Leader)
 	if spec.Edits(spec.Flow) {
 		names = append(names, contracts.Reviewer) // it judges edits to tests
 	}

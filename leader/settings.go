@@ -36,7 +36,7 @@ type settings struct {
 }
 
 // loadConfig reads the project's config, layered over the user's.
-func loadConfig(checkout workspace.Project, flags contracts.Flags) (*config.Config, error) {
+func loadConfig(checkout workspace.Project, flags contracts.Flags, redos contracts.Redos) (*config.Config, error) {
 	var clis []contracts.CLI
 	for _, driver := range agents.All() {
 		clis = append(clis, driver.CLI)
@@ -47,6 +47,7 @@ func loadConfig(checkout workspace.Project, flags contracts.Flags) (*config.Conf
 		File:       flags.Config,
 		UserFile:   userConfigFile(),
 		Agent:      flags.Agent,
+		Redos:      redos,
 		CLIs:       clis,
 		DefaultCLI: agents.Installed(),
 		CI:         os.Getenv("CI") != "",
@@ -207,7 +208,7 @@ func (s *settings) profile(agent contracts.Agent) agents.Profile {
 
 func (s *settings) billing() []contracts.Billing {
 	var bills []contracts.Billing
-	for _, name := range s.worker.Spec.AgentNames() {
+	for _, name := range s.worker.Spec.LaunchNames() {
 		agent := s.config.Agents[name]
 		profile := s.profile(agent)
 		bills = append(bills, contracts.Billing{

@@ -53,11 +53,13 @@ type PreparedRun struct {
 	settings *settings
 	// list is nil unless the flow has a backlog.
 	list *backlog.List
+	// inherited are the events that a redo begins with.
+	inherited []contracts.Event
 }
 
 // Prepare is the first half of Start: it chooses the flow, the base and the name of a new run, and starts nothing.
 func (p *Project) Prepare(request Request) (*PreparedRun, error) {
-	cfg, err := loadConfig(p.checkout, request.Flags)
+	cfg, err := loadConfig(p.checkout, request.Flags, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -189,14 +191,14 @@ func (r *PreparedRun) Close() { r.settings.worker.Repo.Close() }
 // Start records the run, and returns its first execution.
 func (r *PreparedRun) Start() (*Execution, error) {
 	e := &Execution{project: r.project, settings: r.settings}
-	if err := e.start(); err != nil {
+	if err := e.start(r.inherited); err != nil {
 		e.Close()
 		return nil, err
 	}
 	return e, nil
 }
 
-func (e *Execution) start() error {
+func (e *Execution) start(inherited []contracts.Event) error {
 	if err := e.settings.preflight(); err != nil {
 		return err
 	}
@@ -214,18 +216,20 @@ func (e *Execution) start() error {
 	if err := repo.SetRef(workspace.RunRef(spec.Run, "base"), spec.Base); err != nil {
 		return contracts.AsMachineError(err)
 	}
+	if err := keepInherited(repo, spec, inherited); err != nil {
+		return contracts.AsMachineError(err)
+	}
 	dir := logs.RunDir(repo.RecordsPath(), spec.Run)
 	if err := dir.SaveAttachments(e.settings.worker.Attachments); err != nil { // before the journal names them
 		return recordsError(errors.Join(err, os.RemoveAll(string(dir))))
 	}
-	recorder, err := e.project.createRecorder(dir, spec, e.settings.masker)
+	first := append([]contracts.Event{{Spec: &spec}}, inherited...)
+	first = append(first, contracts.Event{Execution: &e.settings.execution})
+	recorder, err := e.project.createRecorder(dir, e.settings.masker, first...)
 	if err != nil {
 		return recordsError(err)
 	}
 	e.recorder = recorder
-	if err := recorder.record(contracts.Event{Execution: &e.settings.execution}); err != nil {
-		return recordsError(err)
-	}
 	return nil
 }
 

@@ -34,7 +34,7 @@ func (r *Run) updateAgentLog(e contracts.Event) error {
 func logEntry(step *Step, e contracts.Event) string {
 	switch e.Kind() {
 	case contracts.LaunchEvent:
-		return launchEntry(step.LastLaunch())
+		return launchEntry(step.LastLaunch(), e.From)
 	case contracts.ReplyEvent:
 		return replyEntry(step.LastLaunch(), e.Reply)
 	case contracts.SuspensionEvent:
@@ -44,7 +44,7 @@ func logEntry(step *Step, e contracts.Event) string {
 	case contracts.BlockerEvent:
 		return decisionEntry(e.Blocker.String())
 	case contracts.CheckEvent:
-		return fmt.Sprintf("\n## Checks on `%s`\n", e.Check.Commit.Short())
+		return fmt.Sprintf("\n## Checks on `%s`%s\n", e.Check.Commit.Short(), reusedFrom(e.From))
 	case contracts.CheckResultEvent:
 		return checkResultEntry(e.CheckResult)
 	case contracts.QuestionEvent:
@@ -70,11 +70,22 @@ func decisionEntry(text string) string {
 	return "\n**convene decided**\n\n" + CodeBlock(text)
 }
 
-func launchEntry(launch *Launch) string {
+// reusedFrom ends the title of an entry that a redo has taken from a run, which has the whole log.
+func reusedFrom(run contracts.RunID) string {
+	if run == "" {
+		return ""
+	}
+	return ", reused from" + inlineCode(string(run))
+}
+
+func launchEntry(launch *Launch, from contracts.RunID) string {
 	title := fmt.Sprintf("Attempt %d", launch.Attempt)
-	if launch.Cached {
+	switch {
+	case from != "":
+		title += reusedFrom(from)
+	case launch.Cached:
 		title += ", from the cache"
-	} else if launch.Usage.Calls == 0 && launch.Agent != contracts.Human {
+	case launch.Usage.Calls == 0 && launch.Agent != contracts.Human:
 		title += ", continued"
 	}
 	agent := "Agent" + inlineCode(string(launch.Agent))

@@ -76,7 +76,7 @@ func (r *Run) unusedSteps() []contracts.StepID {
 		unused = append(unused, e.Step)
 	}
 	for _, s := range r.Steps {
-		if s.isSubcall { // what becomes of its files is up to the agent that asked for them
+		if s.IsSubcall { // what becomes of its files is up to the agent that asked for them
 			unused = append(unused, s.ID)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -24,24 +25,43 @@ type Journal struct {
 // ErrLocked means that another process is running the run.
 var ErrLocked = errors.New("the run is going on in another process")
 
-// Create begins a journal. It appears whole and locked, so nobody sees an empty or ownerless run.
-func Create(dir Dir, first contracts.Event, masker *Masker) (*Journal, *Run, error) {
+// Create begins a journal with its first events, which it numbers. It appears whole and locked, so nobody sees a run
+// that is ownerless or lacks some of them.
+func Create(dir Dir, masker *Masker, first ...contracts.Event) (*Journal, *Run, error) {
 	file, err := createDraft(dir)
 	if err != nil {
 		return nil, nil, err
 	}
 	j := &Journal{file: file, masker: masker}
-	first, err = j.Append(first)
-	if err != nil {
+	run := NewRun(dir)
+	if err := j.begin(run, first); err != nil {
 		return nil, nil, errors.Join(err, file.Close(), os.RemoveAll(string(dir)))
 	}
 	if err := publish(dir, file); err != nil {
 		return nil, nil, errors.Join(err, file.Close())
 	}
-	run := NewRun(dir)
-	run.Apply(first)
 	return j, run, nil
 }
+
+// begin writes the first events with one sync, and applies them to run.
+func (j *Journal) begin(run *Run, first []contracts.Event) error {
+	now := time.Now()
+	var lines strings.Builder
+	for i, e := range first {
+		e.Seq = i + 1
+		e.Time = now
+		e = MaskFreeText(j.masker, e)
+		lines.WriteString(lineOf(e))
+		run.Apply(e)
+	}
+	j.size = int64(lines.Len())
+	if err := j.write(lines.String(), true); err != nil {
+		return fmt.Errorf("write the journal: %w", err)
+	}
+	return nil
+}
+
+func lineOf(e contracts.Event) string { return string(contracts.JSON(e)) + "\n" }
 
 // createDraft makes a journal's file, locked and under a temporary name.
 func createDraft(dir Dir) (*os.File, error) {
@@ -154,7 +174,7 @@ func (j *Journal) MaskWith(masker *Masker) { j.masker = masker }
 // Append writes one event, and returns it as a reader will see it: masked.
 func (j *Journal) Append(e contracts.Event) (contracts.Event, error) {
 	e = MaskFreeText(j.masker, e)
-	line := string(contracts.JSON(e)) + "\n"
+	line := lineOf(e)
 	if err := j.write(line, mustSurviveReboot(e.Kind())); err != nil {
 		// Half a line would be damage once another followed it.
 		return e, errors.Join(fmt.Errorf("write the journal: %w", err), j.file.Truncate(j.size))
@@ -173,10 +193,10 @@ func (j *Journal) write(line string, sync bool) error {
 	return j.file.Sync()
 }
 
-// mustSurviveReboot reports whether events of this kind begin or end a run, or cost money or a person's time.
+// mustSurviveReboot reports whether events of this kind end a run, or cost money or a person's time.
 func mustSurviveReboot(kind contracts.EventKind) bool {
 	switch kind {
-	case contracts.SpecEvent, contracts.EndEvent, contracts.DeliveryEvent:
+	case contracts.EndEvent, contracts.DeliveryEvent:
 		return true
 	case contracts.ReplyEvent, contracts.SuspensionEvent, contracts.UseEvent:
 		return true

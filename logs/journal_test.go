@@ -27,7 +27,7 @@ func note(seq int) contracts.Event {
 func written(t *testing.T) (Dir, []string) {
 	dir := RunDir(t.TempDir(), "run")
 	spec := contracts.RunSpec{Version: contracts.JournalVersion, Task: secret}
-	journal, _, err := Create(dir, contracts.Event{Seq: 1, Spec: &spec}, maskerOf(secret))
+	journal, _, err := Create(dir, maskerOf(secret), contracts.Event{Spec: &spec})
 	must(t, err)
 	for seq := 2; seq <= 3; seq++ {
 		_, err = journal.Append(note(seq))

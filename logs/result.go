@@ -35,6 +35,7 @@ type Result struct {
 	Usage       contracts.Usage      `json:"usage"`
 	Steps       []StepResult         `json:"steps"`
 	Deliveries  []contracts.Delivery `json:"deliveries"`
+	Redo        *contracts.Redo      `json:"redo,omitempty"`
 }
 
 // Question is one that waits for a person.
@@ -54,6 +55,7 @@ type StepResult struct {
 	DurationMS int64                `json:"duration_ms"`
 	Usage      contracts.Usage      `json:"usage"`
 	Log        string               `json:"log"`
+	ReusedFrom contracts.RunID      `json:"reused_from,omitempty"`
 }
 
 // Result sums the run up.
@@ -76,6 +78,7 @@ func (r *Run) Result() Result {
 		Usage:       r.Usage,
 		Steps:       r.stepResults(),
 		Deliveries:  append([]contracts.Delivery{}, r.Deliveries...),
+		Redo:        r.Spec.Redos.Last(),
 	}
 	for _, e := range r.QuestionsForUser() {
 		result.Questions = append(result.Questions, Question{e.Step, e.Question.Kind, e.Question.Text})
@@ -118,6 +121,7 @@ func (r *Run) stepResults() []StepResult {
 			DurationMS: s.Duration(r.Now()).Milliseconds(),
 			Usage:      s.Usage(),
 			Log:        r.Relative(r.Dir.AgentLog(s.ID)),
+			ReusedFrom: s.From,
 		})
 	}
 	return results

@@ -66,6 +66,7 @@ type Run struct {
 	gaps        []Period                                // between executions
 	deniedTools []string                                // those that Notable names
 	endNotes    []string                                // the lines of Notable that noteWhatResultLacks added
+	inherited   map[contracts.Key]contracts.Event       // by the key of the result
 
 	// droppedByRebases are the steps that a rebase has left out, and those of the rebases that have not finished.
 	droppedByRebases []contracts.StepID
@@ -83,6 +84,7 @@ func NewRun(dir Dir) *Run {
 		questions: map[contracts.Key]contracts.Event{},
 		rivals:    map[contracts.StepID][]contracts.StepID{},
 		itemNotes: map[contracts.ItemID]contracts.Event{},
+		inherited: map[contracts.Key]contracts.Event{},
 		Ledger:    Ledger{inOverage: map[contracts.CLI]bool{}},
 	}
 }
@@ -106,6 +108,8 @@ func (r *Run) Apply(e contracts.Event) {
 	case contracts.RivalsEvent:
 		r.addResult(e)
 		r.rivals[e.Step] = append(r.rivals[e.Step], *e.Rivals...)
+	case contracts.InheritanceEvent:
+		r.inherited[e.Inheritance.Result.Key] = e
 	case contracts.CancelEvent:
 		r.cancelled = append(r.cancelled, e.Step)
 	case contracts.ReplyEvent:

@@ -32,9 +32,10 @@ type Step struct {
 	// Checks are the times at which it ran checks.
 	Checks []Period
 	Change contracts.Change
-
-	// isSubcall says that an agent's tool started it.
-	isSubcall bool
+	// From is the run that made its last launch or check, if a redo has taken that from there.
+	From contracts.RunID
+	// IsSubcall says that an agent's tool started it.
+	IsSubcall bool
 
 	// isOfQueue says that what it last did was a merge queue's own check.
 	isOfQueue bool
@@ -70,7 +71,7 @@ func (r *Run) ensureStep(id contracts.StepID, at time.Time) *Step {
 		r.ensureStep(parent, at).setStatus(contracts.StepRunning, "", at)
 	}
 	caller := r.steps[parent].LastLaunch()
-	s := &Step{ID: id, Status: contracts.StepPending, isSubcall: caller != nil && caller.Reply == nil}
+	s := &Step{ID: id, Status: contracts.StepPending, IsSubcall: caller != nil && caller.Reply == nil}
 	r.steps[id] = s
 	r.Steps = append(r.Steps, s)
 	return s
@@ -100,6 +101,7 @@ func (r *Run) applyToStep(e contracts.Event) {
 	s := r.ensureStep(e.Step, e.Time)
 	switch e.Kind() {
 	case contracts.LaunchEvent:
+		s.From = e.From
 		r.addLaunch(s.beginLaunch(e))
 	case contracts.ProgressEvent, contracts.SuspensionEvent, contracts.ReplyEvent:
 		s.updateLaunch(e)
@@ -108,6 +110,7 @@ func (r *Run) applyToStep(e contracts.Event) {
 			r.noteUnpriced(s.LastLaunch())
 		}
 	case contracts.CheckEvent:
+		s.From = e.From
 		s.setStatus(contracts.StepRunning, e.Check.Line, e.Time)
 		s.Checks = append(s.Checks, Period{Began: e.Time})
 		s.isOfQueue = e.Check.OfQueue

@@ -193,9 +193,10 @@ func (s scope) borrow(winner proposal, patches []contracts.Patch, proposals []pr
 	return w
 }
 
-// shuffleKey returns a proposer's place in the shuffle, which the judge cannot guess and every replay repeats.
+// shuffleKey returns a proposer's place in the shuffle, which the judge cannot guess and every replay and redo
+// repeats.
 func (s scope) shuffleKey(name string) []byte {
-	sum := sha256.Sum256(fmt.Append(nil, s.spec.Run, "/", s.id, "/", name))
+	sum := sha256.Sum256(fmt.Append(nil, s.spec.FirstRun(), "/", s.id, "/", name))
 	return sum[:]
 }
 

@@ -276,10 +276,14 @@ func (a *attempt) getAnswer(ctx context.Context) (LaunchResult, error) {
 // heard returns the amendments that the attempt has acted on. Where files are the work, a reader cannot.
 func (a *attempt) heard() []contracts.Hash {
 	canAct := a.call.Access != contracts.Read || !a.Spec.Edits(a.Spec.Flow)
-	if !a.call.Role.DoesWork() || !canAct || a.call.Subcall != nil {
-		return nil
+	doesWork := a.call.Role.DoesWork() && canAct
+	var ids []contracts.Hash
+	for _, amendment := range a.call.AmendmentsToActOn() {
+		if a.call.Subcall == nil && (doesWork || amendment.ForRedo) {
+			ids = append(ids, amendment.ID)
+		}
 	}
-	return a.call.AmendmentsToActOn()
+	return ids
 }
 
 // finish saves the files, and then ends the lease. If the agent has answered and only the commit-msg hook has not, the

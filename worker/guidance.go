@@ -20,7 +20,7 @@ type Guides struct {
 	source func() (*guidance.Source, error)
 
 	mu      sync.Mutex
-	byAgent map[contracts.AgentName]Guide
+	byAgent map[contracts.Hash]Guide
 }
 
 // Guide is what instructs and restricts one agent.
@@ -32,14 +32,15 @@ type Guide struct {
 // NewGuides returns the run's Guides. It reads nothing until it is asked.
 func (c Config) NewGuides() *Guides {
 	source := func() (*guidance.Source, error) { return c.Repo.GuidanceSource(c.Spec, c.Copies) }
-	return &Guides{config: c, source: sync.OnceValues(source), byAgent: map[contracts.AgentName]Guide{}}
+	return &Guides{config: c, source: sync.OnceValues(source), byAgent: map[contracts.Hash]Guide{}}
 }
 
 // For returns an agent's guide.
 func (g *Guides) For(agent contracts.Agent) (Guide, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if guide, found := g.byAgent[agent.Name]; found {
+	key := contracts.HashOf(agent) // a sub-agent or an alias has the same name, and may have another CLI
+	if guide, found := g.byAgent[key]; found {
 		return guide, nil
 	}
 	source, err := g.source()
@@ -59,7 +60,7 @@ func (g *Guides) For(agent contracts.Agent) (Guide, error) {
 	}
 	guide.Guide, err = source.Guide(layout, start)
 	if err == nil {
-		g.byAgent[agent.Name] = guide
+		g.byAgent[key] = guide
 	}
 	return guide, err
 }

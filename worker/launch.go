@@ -65,7 +65,7 @@ func (a *attempt) runAgent(ctx context.Context) (LaunchResult, error) {
 // conversationHere returns the call's conversation, or none if that cannot go on with this agent in this workspace.
 func (a *attempt) conversationHere() contracts.Conversation {
 	conversation := a.call.Conversation
-	if conversation.Agent != a.agent.Name || conversation.Workspace != a.ws.Dir {
+	if conversation.Agent != a.call.Agent || conversation.Workspace != a.ws.Dir {
 		return contracts.Conversation{}
 	}
 	return conversation

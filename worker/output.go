@@ -112,7 +112,7 @@ func (l *launch) conversation() contracts.Conversation {
 	}
 	return contracts.Conversation{
 		ID:        l.turn.Conversation,
-		Agent:     l.agent.Name,
+		Agent:     l.call.Agent,
 		Workspace: l.ws.Dir,
 		Usage:     l.turn.Total,
 	}

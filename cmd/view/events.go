@@ -33,7 +33,7 @@ func (s *Screen) printStepEvent(run *logs.Run, step *logs.Step, e contracts.Even
 	}
 	switch {
 	case e.Launch != nil:
-		text := joinParts(string(e.Launch.Agent), describeAttempt(step.LastLaunch()))
+		text := joinParts(string(e.Launch.Agent), describeAttempt(step))
 		printLine(s.faint.Render("▸"), s.faint.Render(oneLine(text)))
 	case e.Reply != nil && e.Reply.Error != nil:
 		text := fmt.Sprintf("%s: %s", e.Reply.Error.Kind, shortFirstLine(e.Reply.Error.Detail))

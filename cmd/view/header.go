@@ -15,6 +15,9 @@ import (
 func (s *Screen) Header(run *logs.Run) {
 	s.writeLine(s.title(run))
 	s.printLimits(run.Execution)
+	if redo := run.Spec.Redos.Last(); redo != nil {
+		s.writeLine(s.faint.Render(oneLine(describeRedo(*redo))))
+	}
 	if parent := run.Spec.Parent; parent != nil && len(parent.ChangedSince) > 0 {
 		s.writeLine(s.warn.Render("Not seen") +
 			" by its agents and checks, which start from the earlier result: your changes to " +

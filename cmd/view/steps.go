@@ -162,16 +162,16 @@ func describeStep(step *logs.Step) string {
 	text := textutil.FirstLine(step.Text)
 	launch := step.LastLaunch()
 	if launch == nil {
-		return text
+		return strings.TrimSpace(text + "  " + describeAttempt(step))
 	}
 	if text == "" && step.Status == contracts.StepDone {
 		text = describeFinishedCall(step)
 	}
 	text = cmp.Or(text, string(launch.Agent))
 	if step.Status == contracts.StepRunning {
-		return joinParts(describeAttempt(launch), text) // the attempt first, where a long action cannot push it out
+		return joinParts(describeAttempt(step), text) // the attempt first, where a long action cannot push it out
 	}
-	return strings.TrimSpace(text + "  " + describeAttempt(launch))
+	return strings.TrimSpace(text + "  " + describeAttempt(step))
 }
 
 func describeFinishedCall(step *logs.Step) string {
@@ -186,8 +186,12 @@ func describeFinishedCall(step *logs.Step) string {
 }
 
 // describeAttempt returns text such as "2nd attempt (timeout)" or "cached", and "" for an ordinary first attempt.
-func describeAttempt(launch *logs.Launch) string {
-	switch {
+func describeAttempt(step *logs.Step) string {
+	switch launch := step.LastLaunch(); {
+	case step.From != "":
+		return "reused"
+	case launch == nil:
+		return ""
 	case launch.Cached:
 		return "cached"
 	case launch.Attempt == 1:

@@ -163,6 +163,7 @@ func (s *Screen) printStopped(run *logs.Run, hints Hints) {
 }
 
 func (s *Screen) printNotes(run *logs.Run) {
+	s.printRedo(run)
 	for _, note := range run.Notable {
 		s.writeLine(s.warn.Render("Note:") + " " + strings.TrimSpace(indented(note)))
 	}

@@ -49,7 +49,8 @@ var openclaw = cli{
 		"TestALimitOnOneModelMovesToAFallbackOnAnother": "it retries an overload itself, for two minutes",
 		"TestARefusedCommandShowsInTheSummary":          "it does not tell which commands it refused",
 
-		"TestInstructionFilesArriveOnce":        openclawCoveredBy + "TestOpenClawWorksAsATeam",
+		"TestInstructionFilesArriveOnce":          openclawCoveredBy + "TestOpenClawWorksAsATeam",
+		"TestARedoCallsOnlyItsTaskAndWhatFollows": openclawCoveredBy + "TestOpenClawWorksAsATeam",
 		"TestChain":                             openclawCoveredBy + "TestOpenClawWorksAsATeam",
 		"TestParallelDecision":                  openclawCoveredBy + "TestOpenClawWorksAsATeam",
 		"TestTeam":                              openclawCoveredBy + "TestOpenClawWorksAsATeam",

@@ -71,7 +71,7 @@ func (r *reader) validateName(n *node) {
 // resolveAgents builds each agent from the defaults, its own definitions and --agent.
 func (r *reader) resolveAgents() map[contracts.AgentName]contracts.Agent {
 	defaults := r.override(agentDraft{Agent: contracts.Agent{Access: contracts.Edit, Weight: 1}}, r.defaults)
-	flagTarget, flagChoice, named := splitAgentFlag(r.Agent)
+	flagTarget, flagChoice, named := SplitAgentFlag(r.Agent)
 	var target contracts.AgentName
 	if named {
 		target, _ = agentName.read(r, agentFlagNode(flagTarget))
@@ -95,13 +95,35 @@ func (r *reader) resolveAgents() map[contracts.AgentName]contracts.Agent {
 			withoutCommand[draft.cliPosition] = append(withoutCommand[draft.cliPosition], name)
 		}
 		agents[name] = draft.build(name, r.DefaultCLI)
+		r.addAliases(agents, name, draft)
 	}
 	for at, names := range withoutCommand {
 		r.report(at,
 			"plain and acp need a `command`, such as [python3, agent.py]; give one to %s", textutil.List(names))
 	}
+	for _, redo := range r.Redos {
+		if redo.Agent != "" {
+			agentName.read(r, agentFlagNode(string(redo.Agent)))
+		}
+	}
 	r.addSubagents(agents, defaults)
 	return agents
+}
+
+// addAliases adds an agent as each redo that changes it has it run. The choice overrides the agent's own keys too.
+func (r *reader) addAliases(agents map[contracts.AgentName]contracts.Agent, name contracts.AgentName, base agentDraft) {
+	for i, redo := range r.Redos {
+		if !redo.Changes(name) {
+			continue
+		}
+		draft := base
+		r.applyAgentFlag(&draft, redo.Choice)
+		if needsCommand(draft.CLI) && len(draft.Command) == 0 {
+			r.report(draft.cliPosition, "%s has no `command` for %s; name another agent, as in NAME=%s",
+				name, draft.CLI, redo.Choice)
+		}
+		agents[name.Alias(i)] = draft.build(name, r.DefaultCLI)
+	}
 }
 
 // override returns a copy of draft with the keys of each definition applied in turn.
@@ -135,8 +157,8 @@ func anyCanSpawn(agents map[contracts.AgentName]contracts.Agent) bool {
 	return false
 }
 
-// splitAgentFlag splits [NAME=]CLI[:MODEL] into the name and the rest. A = after the colon is part of the model.
-func splitAgentFlag(flag string) (name, choice string, named bool) {
+// SplitAgentFlag splits [NAME=]CLI[:MODEL] into the name and the rest. A = after the colon is part of the model.
+func SplitAgentFlag(flag string) (name, choice string, named bool) {
 	name, choice, named = strings.Cut(flag, "=")
 	if !named || strings.Contains(name, ":") {
 		return "", flag, false

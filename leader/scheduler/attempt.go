@@ -152,7 +152,7 @@ func (b branch) recordLaunch(f effect, request worker.LaunchRequest) {
 	}
 	agent := b.Agents[call.Agent]
 	launch := &contracts.Launch{
-		Agent:        call.Agent,
+		Agent:        call.Agent.Unaliased(),
 		Role:         call.Role,
 		Access:       call.Access,
 		Attempt:      request.Attempt,

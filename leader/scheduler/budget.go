@@ -68,7 +68,7 @@ func (x *execution) tokensUsed(id contracts.StepID, agent contracts.AgentName) i
 	}
 	var used int64
 	for _, launch := range step.Launches {
-		if launch.Agent == agent && launch.Seq > x.run.ExecutionSeq {
+		if launch.Agent == agent.Unaliased() && launch.Seq > x.run.ExecutionSeq {
 			used += launch.Usage.Tokens()
 		}
 	}

@@ -16,19 +16,26 @@ func (b branch) Call(call contracts.Call) contracts.Reply {
 	recorded, found := b.recordedReply(f, call)
 	if !found {
 		b.parkIfStopping()
-		reply := b.newReply(f, call)
-		reply.FixedNothing = call.FixedNothing(reply)
+		result, isInherited := b.inheritReply(f, call)
+		if !isInherited {
+			result.Reply = new(b.newReply(f, call))
+		}
+		reply := result.Reply
+		reply.FixedNothing = call.FixedNothing(*reply)
 		reply.Owner = ""
 		if call.Owner != call.Step && call.Role.DoesWork() {
 			reply.Owner = call.Owner
 		}
-		recorded = b.recordResult(f, contracts.Event{Reply: &reply})
+		recorded = b.recordResult(f, result)
 	}
 	b.holdWorkspace(recorded.Reply.Conversation)
 	b.advanceTo(recorded)
 	original := cmp.Or(recorded.Reply.ReusedFrom, recorded.Seq)
 	b.replay.usedReplies[original] = true
 	b.position.answerSeq = max(b.position.answerSeq, original)
+	if recorded.From == "" {
+		b.position.include(position{hasOwnAnswer: true, hasOwnWork: call.Role.DoesWork()})
+	}
 
 	b.cancelSubcalls(call.Step)
 	return *recorded.Reply
@@ -58,6 +65,7 @@ func (b branch) newReply(f effect, call contracts.Call) contracts.Reply {
 		b.recordOrPark(contracts.Event{Step: f.step, Note: &note})
 	}
 	reply := b.makeCall(f, b.newRequest(f, call))
+	reply.Agent = reply.Agent.Unaliased()
 	reply.RetryLimit = b.Limits.Retries
 	return reply
 }
@@ -109,9 +117,9 @@ func (b branch) makeCall(f effect, request worker.LaunchRequest) contracts.Reply
 	return b.runAttempt(f, request)
 }
 
-// lookUpCache answers a step's first attempt from another run's journal, under --cache.
+// lookUpCache answers a step's first attempt from another run's journal, under --cache. That would undo a redo.
 func (b branch) lookUpCache(f effect, request worker.LaunchRequest) (contracts.Reply, bool) {
-	if !b.Spec.Cache || request.Attempt > 1 || request.Relaunch {
+	if !b.Spec.Cache || request.Attempt > 1 || request.Relaunch || b.Spec.Redos.Cover(request.Call) {
 		return contracts.Reply{}, false
 	}
 	request.Cached = true

@@ -14,6 +14,9 @@ func (b branch) Check(check contracts.Check) contracts.CheckResult {
 	f := b.replay.nextEffect(check.Step, checkEffect, inputs...)
 	f.job = contracts.Fingerprint{Hash: contracts.HashOf(check.Line)}
 	recorded := b.replayOrDo(f, func() contracts.Event {
+		if inherited, found := b.inheritCheckResult(f, check); found {
+			return inherited
+		}
 		result := b.newCheckResult(f, check)
 		result.Kind = check.Kind
 		result.Commit = check.Commit
@@ -45,11 +48,11 @@ func (b branch) newCheckResult(f effect, check contracts.Check) contracts.CheckR
 }
 
 // resultInAnotherStep returns what the journal has for the same check of the same commit. Of an earlier execution,
-// only a pass of the project's present checks counts.
+// only a pass of the project's present checks counts, and of an earlier run nothing does.
 func (x *execution) resultInAnotherStep(f effect) (contracts.CheckResult, bool) {
 	for _, e := range slices.Backward(x.run.CheckResults) {
 		result := *e.CheckResult
-		if !f.matches(e) || result.Cancelled {
+		if !f.matches(e) || result.Cancelled || e.From != "" {
 			continue
 		}
 		inThisExecution := e.Seq > x.run.ExecutionSeq

@@ -9,6 +9,9 @@ func (b branch) Git(op contracts.GitOp) contracts.GitResult {
 	}
 	f := b.replay.nextEffect(op.Step, effectKind(op.Verb), inputs...)
 	recorded := b.replayOrDo(f, func() contracts.Event {
+		if inherited, found := b.inherited(f); found {
+			return inherited // the same merge again would have another id
+		}
 		result := b.runGit(op)
 		return contracts.Event{Git: &result}
 	})

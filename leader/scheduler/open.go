@@ -103,12 +103,13 @@ func (b branch) askUser(f effect, key contracts.Key, lent worker.LaunchResult) {
 // callAtWork returns a call as it was last launched, which a rate limit may have moved to a fallback.
 func (x *execution) callAtWork(f effect, asked contracts.Call) contracts.Call {
 	last := x.run.Step(f.step).LastAgentLaunch()
-	for _, call := range x.withFallbacks(asked) {
-		if last != nil && last.Key == f.key && last.Agent == call.Agent {
+	calls := x.withFallbacks(asked)
+	for _, call := range calls {
+		if last != nil && last.Key == f.key && last.Agent == call.Agent.Unaliased() {
 			return call
 		}
 	}
-	return asked
+	return calls[0]
 }
 
 // amendedBefore returns the ids of the amendments that came before e.

@@ -8,6 +8,9 @@ import (
 
 func (b branch) Ask(question contracts.Question) (answer string, cancelled bool) {
 	f := b.replay.nextEffect(question.Step, askEffect)
+	if answer, found := b.inheritAnswer(f, question); found {
+		return answer, false
+	}
 	return b.ask(f.key, question)
 }
 
@@ -77,6 +80,7 @@ func (b branch) waitForAnswer(key contracts.Key, question contracts.Question) (a
 	b.position.resultSeq = max(b.position.resultSeq, recorded.Seq)
 	if *recorded.Answer != "" {
 		b.position.answerSeq = max(b.position.answerSeq, recorded.Seq)
+		b.position.hasOwnAnswer = true
 	}
 	return *recorded.Answer, forPerson && *recorded.Answer == ""
 }

@@ -86,7 +86,8 @@ func (b branch) resetBackOff(agent contracts.AgentName) {
 	}
 }
 
-// withFallbacks returns the call as asked, and then as each fallback that is able would make it.
+// withFallbacks returns the call as asked, and then as each fallback that is able would make it. Each has its
+// agent's alias, if a redo gives it one.
 func (x *execution) withFallbacks(asked contracts.Call) []contracts.Call {
 	calls := []contracts.Call{asked}
 	first, _ := x.Spec.Agents.Find(asked.Agent)
@@ -95,6 +96,9 @@ func (x *execution) withFallbacks(asked contracts.Call) []contracts.Call {
 		if call, able := asked.Reassign(fallback); able && name != contracts.Human {
 			calls = append(calls, call)
 		}
+	}
+	for i, call := range calls {
+		calls[i].Agent = x.Spec.Redos.AgentFor(call)
 	}
 	return calls
 }
@@ -112,8 +116,9 @@ func (b branch) firstUnblocked(asked contracts.Call) (contracts.Call, bool) {
 
 // soonestToEnd returns the blocker that ends first, of the call's agent and its fallbacks.
 func (x *execution) soonestToEnd(asked contracts.Call) contracts.Blocker {
-	soonest := x.blockerOf(asked.Agent)
-	for _, call := range x.withFallbacks(asked) {
+	calls := x.withFallbacks(asked)
+	soonest := x.blockerOf(calls[0].Agent)
+	for _, call := range calls {
 		other := x.blockerOf(call.Agent)
 		if other.Until.IsZero() {
 			continue

@@ -101,11 +101,15 @@ type position struct {
 	resultSeq int
 	// answerSeq is the number of the newest event in which an agent or a person answered.
 	answerSeq int
+	// hasOwnAnswer says that one of those answers was not inherited, and hasOwnWork that such an answer did work.
+	hasOwnAnswer, hasOwnWork bool
 }
 
 func (p *position) include(other position) {
 	p.resultSeq = max(p.resultSeq, other.resultSeq)
 	p.answerSeq = max(p.answerSeq, other.answerSeq)
+	p.hasOwnAnswer = p.hasOwnAnswer || other.hasOwnAnswer
+	p.hasOwnWork = p.hasOwnWork || other.hasOwnWork
 }
 
 // replayOrDo returns an effect's result from the journal. If the journal has none for this request, it calls do and

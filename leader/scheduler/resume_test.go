@@ -31,7 +31,7 @@ func TestResumeFromAnyByte(t *testing.T) {
 		dir := logs.RunDir(temp, config.Spec.Run)
 
 		rapid.SyncTest(t, func(t *rapid.T) {
-			journal, _, err := logs.Create(dir, contracts.Event{Seq: 1, Time: time.Now(), Spec: &config.Spec}, masker)
+			journal, _, err := logs.Create(dir, masker, contracts.Event{Spec: &config.Spec})
 			must(t, err)
 			must(t, journal.Close())
 			const executions = 4

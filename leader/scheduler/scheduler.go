@@ -92,6 +92,7 @@ func (b branch) runFlowOrRebase() contracts.ExecutionEnd {
 	end := patterns.Run(b, b.Spec)
 	if end.Outcome != contracts.Errored {
 		b.reportUnusedReplies()
+		b.reportMissedRedo()
 	}
 	return end
 }

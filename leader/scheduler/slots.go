@@ -22,7 +22,7 @@ func (x *execution) hasSlotFor(call contracts.Call) bool {
 		return true
 	}
 	agentLimit := x.Agents[call.Agent].Jobs
-	agentIsFull := agentLimit > 0 && x.slots.byAgent[call.Agent] >= agentLimit
+	agentIsFull := agentLimit > 0 && x.slots.byAgent[call.Agent.Unaliased()] >= agentLimit
 	return x.slots.taken < x.Limits.Jobs && !agentIsFull
 }
 
@@ -37,10 +37,10 @@ func (s *slots) acquire(call contracts.Call) (release func()) {
 		return s.borrow(call)
 	}
 	s.taken++
-	s.byAgent[call.Agent]++
+	s.byAgent[call.Agent.Unaliased()]++
 	return func() {
 		s.taken--
-		s.byAgent[call.Agent]--
+		s.byAgent[call.Agent.Unaliased()]--
 		delete(s.borrowable, call.Step)
 	}
 }

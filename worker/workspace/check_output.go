@@ -15,18 +15,26 @@ func (w *Workspace) RecordCheckOutput(run contracts.RunID) error {
 	if err != nil {
 		return err
 	}
-	written := w.findUntracked(outermost).files
+	return w.repo.addCheckOutput(run, w.findUntracked(outermost).files)
+}
+
+// CopyCheckOutput adds the files that the checks of one run have written to those of another, which has their results.
+func (r *Repo) CopyCheckOutput(from, to contracts.RunID) error {
+	return r.addCheckOutput(to, r.checkOutput(from))
+}
+
+func (r *Repo) addCheckOutput(run contracts.RunID, written []string) error {
 	if len(written) == 0 {
 		return nil
 	}
-	written = slices.DeleteFunc(written, newPathSet(w.repo.checkOutput(run)).has)
+	written = slices.DeleteFunc(written, newPathSet(r.checkOutput(run)).has)
 	if len(written) == 0 {
 		return nil
 	}
-	if err := os.MkdirAll(w.repo.CheckResultsDir(), 0o700); err != nil {
+	if err := os.MkdirAll(r.CheckResultsDir(), 0o700); err != nil {
 		return err
 	}
-	record, err := os.OpenFile(w.repo.checkOutputPath(run), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	record, err := os.OpenFile(r.checkOutputPath(run), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
