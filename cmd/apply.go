@@ -83,7 +83,7 @@ func (a *app) apply(args []string, request leader.ApplyRequest) error {
 	if err == nil {
 		a.messages().Print(describeApplied(run, applied.Applied))
 	}
-	if caveat := describeShortfall(run.End); caveat != "" {
+	if caveat := describeShortfall(run); caveat != "" {
 		a.stderr.Print(caveat)
 	}
 	change := newChangeJSON(run.DiffBase(), run.End.Commit, applied.Deltas)
@@ -95,8 +95,10 @@ func (a *app) apply(args []string, request leader.ApplyRequest) error {
 }
 
 // describeShortfall says why a result is less than done, or returns "".
-func describeShortfall(end *contracts.ExecutionEnd) string {
-	switch {
+func describeShortfall(run *logs.Run) string {
+	switch end := run.End; {
+	case end.Reason == contracts.ItemsFailed || end.Unfinished() && run.EndsAtQueueTip():
+		return "Note that the result has only the merged items: " + run.ItemCounts().String() + "."
 	case end.Unfinished():
 		return fmt.Sprintf("Note that this is unfinished work: the run's outcome is %s.", end.Outcome)
 	case end.Outcome == contracts.Failed:

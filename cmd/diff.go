@@ -110,6 +110,8 @@ func (a *app) describeDiff(run *logs.Run, step contracts.StepID, diff *leader.Di
 	switch state := fmt.Sprintf("%s is %s. ", run.Spec.Run, run.Outcome()); {
 	case diff.SoFar && isEmpty:
 		notes = append(notes, state+"There is no change so far.")
+	case diff.SoFar && diff.Merged:
+		notes = append(notes, state+"This has been through the merge queue.")
 	case diff.SoFar:
 		notes = append(notes, state+"This is work so far, unfinished and unchecked.")
 	case isEmpty:

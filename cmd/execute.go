@@ -67,7 +67,7 @@ func (a *app) runInForeground(execution *leader.Execution) *logs.Run {
 
 // printOutcome prints how a run ended, and returns its exit code.
 func (a *app) printOutcome(project *leader.Project, run *logs.Run) error {
-	a.messages().Summary(run, a.hints(run), project.Standing(run))
+	a.messages().Summary(run, a.hints(run), project.Standing(run), view.Short)
 	if a.json {
 		if err := printJSON(a.stdout, run.Result()); err != nil {
 			return contracts.AsMachineError(err)

@@ -50,6 +50,7 @@ type listEntry struct {
 	Change   contracts.Change  `json:"change"`
 	Verified bool              `json:"verified"`
 	Usage    contracts.Usage   `json:"usage"`
+	Items    logs.ItemCounts   `json:"item_counts,omitempty"`
 
 	Deliveries []contracts.Delivery `json:"deliveries"`
 	leader.Standing
@@ -69,6 +70,7 @@ func newListEntry(run *logs.Run, standing leader.Standing) listEntry {
 		Change:   run.Change(),
 		Verified: result.Verified,
 		Usage:    result.Usage,
+		Items:    run.ItemCounts(),
 
 		Deliveries: result.Deliveries,
 		Standing:   standing,

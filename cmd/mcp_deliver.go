@@ -110,5 +110,5 @@ func (a *app) mcpApply(ctx context.Context, in applyInput) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []string{strings.TrimSpace(describeApplied(run, applied.Applied) + "\n" + describeShortfall(run.End))}, nil
+	return []string{strings.TrimSpace(describeApplied(run, applied.Applied) + "\n" + describeShortfall(run))}, nil
 }

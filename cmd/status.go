@@ -7,25 +7,29 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"convene/cmd/view"
 	"convene/leader"
 	"convene/logs"
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	var watch bool
+	var watch, all bool
 	cmd := &cobra.Command{
 		Use:   "status [RUN]",
 		Short: "Show one run's tree of steps",
 		Example: `  convene status --watch
   convene status add-per-key --json`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.status(cmd.Context(), runName(args), watch) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.status(cmd.Context(), runName(args), watch, view.Extent(all))
+		},
 	}
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "follow the run until it stops")
+	cmd.Flags().BoolVar(&all, "all", false, "show every item of a queue, and every step of each")
 	return a.withJSON(cmd)
 }
 
-func (a *app) status(ctx context.Context, name string, watch bool) error {
+func (a *app) status(ctx context.Context, name string, watch bool, extent view.Extent) error {
 	project, run, err := a.readRun(name)
 	if err != nil {
 		return err
@@ -40,8 +44,8 @@ func (a *app) status(ctx context.Context, name string, watch bool) error {
 		return printJSON(a.stdout, newStatusJSON(project, run))
 	}
 	a.stdout.Header(run)
-	a.stdout.Tree(run)
-	a.stdout.Summary(run, a.hints(run), project.Standing(run))
+	a.stdout.Tree(run, extent)
+	a.stdout.Summary(run, a.hints(run), project.Standing(run), extent)
 	return nil
 }
 

@@ -1,6 +1,10 @@
 package contracts
 
-import "slices"
+import (
+	"path"
+	"slices"
+	"strings"
+)
 
 // MaxItems is the most items in a backlog.
 const MaxItems = 1000
@@ -21,6 +25,12 @@ type Backlog struct {
 // ItemID names an item in its list. It is fit to be a step's name, does not begin like a step of convene's own, with
 // "base.", "queue." or "rebase.", and differs from every other by more than case.
 type ItemID string
+
+// QueueStepPrefix begins the names of the steps that a backlog has beside its items.
+const QueueStepPrefix = "queue."
+
+// IsQueuesOwn reports whether the step is one of those.
+func (id StepID) IsQueuesOwn() bool { return strings.HasPrefix(path.Base(string(id)), QueueStepPrefix) }
 
 // Item is one task of a backlog.
 type Item struct {
@@ -124,7 +134,20 @@ const (
 	ItemWaiting ItemStatus = "waiting"
 	// ItemPending has not started, or has not finished.
 	ItemPending ItemStatus = "pending"
+	// ItemLeftOut was merged, and then left out by --without. Only a result has this status, and never the queue.
+	ItemLeftOut ItemStatus = "left_out"
 )
+
+// Label returns the status in words.
+func (s ItemStatus) Label() string { return strings.ReplaceAll(string(s), "_", " ") }
+
+// ItemStatusesThatNeedUser returns those from which no item moves by itself, the most urgent first.
+func ItemStatusesThatNeedUser() []ItemStatus {
+	return []ItemStatus{ItemWaiting, ItemFailed, ItemBlocked}
+}
+
+// NeedsUser reports whether the status is one of those.
+func (s ItemStatus) NeedsUser() bool { return slices.Contains(ItemStatusesThatNeedUser(), s) }
 
 // IsIn reports whether nothing is left to do for the item.
 func (s ItemStatus) IsIn() bool { return s == ItemMerged || s == ItemUnchanged || s == ItemAlready }
@@ -141,9 +164,21 @@ type ItemState struct {
 	Reason string `json:"reason,omitempty"`
 	// Checked is the commit whose checks let it in. It also holds the items that were checked together with it.
 	Checked Commit `json:"checked,omitempty"`
+	// Repairs are what it has gone back for, each once.
+	Repairs []Repair `json:"repairs,omitempty"`
 	// Approved is as in ExecutionEnd.
 	Approved []string `json:"approved,omitempty"`
 }
+
+// Repair is what an item that does not fit the tip goes back for.
+type Repair string
+
+// The repairs.
+const (
+	RepairConflict Repair = "conflict"
+	RepairChecks   Repair = "failed check"
+	RepairTests    Repair = "review of tests"
+)
 
 // ItemShare says that a call is an item's, and so counts toward its share of the run's calls.
 type ItemShare struct {

@@ -96,8 +96,11 @@ func summariseParent(run *logs.Run) *contracts.ParentRun {
 		against = "" // a review from there would show all that the new base has gained
 	}
 	summary := run.End.Summary
-	if run.End.Unfinished() {
+	switch {
+	case run.IsUnchecked():
 		summary = "It stopped before it was done. Its work is in the files, unfinished and unchecked."
+	case run.End.Unfinished():
+		summary = "It stopped before it was done. The files have the items that it had merged."
 	}
 	return &contracts.ParentRun{
 		Run:      run.Dir.Run(),

@@ -27,6 +27,8 @@ type Diff struct {
 	Deltas workspace.Deltas
 	// SoFar says that the change is put together from a run that has no finished result.
 	SoFar bool
+	// Merged says that it holds only items that a merge queue has let in.
+	Merged bool
 	// Omitted says what it lacks of the agents' work, and why.
 	Omitted []string
 
@@ -61,6 +63,7 @@ func (d *Diff) load(run *logs.Run, request DiffRequest) error {
 	}
 	d.From, d.To, d.selected = change.From, change.To, change.To
 	d.Omitted = g.omitted
+	d.Merged = holdsOnlyMergedItems(run, request.Step, change.To)
 	if len(request.Paths) > 0 {
 		d.selected, err = d.repo.Narrow(change, request.Paths)
 		if err != nil {
@@ -69,6 +72,14 @@ func (d *Diff) load(run *logs.Run, request DiffRequest) error {
 	}
 	d.Deltas, err = d.repo.Compare(d.From, d.selected)
 	return err
+}
+
+func holdsOnlyMergedItems(run *logs.Run, step contracts.StepID, work contracts.Commit) bool {
+	if step != "" {
+		item, _ := run.ItemAt(step)
+		return item.State.Status == contracts.ItemMerged
+	}
+	return work == run.QueueTip() || run.EndsAtQueueTip() && work == run.End.Commit
 }
 
 func findChange(g *gatherer, step contracts.StepID) (contracts.Diff, error) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"convene/contracts"
+	"convene/contracts/textutil"
 	"convene/leader/forge"
 	"convene/logs"
 	"convene/logs/report"
@@ -224,11 +225,14 @@ func (p *proposal) send(body string) (ProposalAction, forge.Request, error) {
 	return Opened, opened, err
 }
 
-// title returns the subject of the only commit, or else the first line of the summary.
+// title returns the subject of the only commit, or else a queue's counts or the first line of the summary.
 func (p *proposal) title() (string, error) {
 	run := p.run()
 	own, _, err := p.repo.Outgoing(run.End.Commit, run.DiffBase(), "")
 	text := cmp.Or(run.End.Summary, run.Spec.Task)
+	if counts := run.ItemCounts(); len(counts) > 0 {
+		text = textutil.FirstLine(run.Spec.Task) + ": " + counts.String()
+	}
 	if len(own) == 1 {
 		text = own[0].Subject
 	}

@@ -33,9 +33,9 @@ func TestLists(check contracts.CheckRun) []TestList {
 	return slices.DeleteFunc(lists, func(list TestList) bool { return len(list.Names) == 0 })
 }
 
-// WhyUnverified returns the reasons that the run is not verified, if it is done and has changed something.
+// WhyUnverified returns the reasons that the run is not verified, if it has a change that can be delivered.
 func (r *Run) WhyUnverified() []string {
-	if r.Outcome() != contracts.Done || r.End.Change.Files == 0 {
+	if r.End == nil || r.Outcome() == contracts.Running || !r.End.IsDeliverable() || r.End.Change.Files == 0 {
 		return nil
 	}
 	return WhyUnverified(r.Checks(r.End.CheckedCommit()))

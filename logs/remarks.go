@@ -49,6 +49,18 @@ func (r Remarks) Lists() []RemarkList {
 	}, func(list RemarkList) bool { return len(list.Remarks) == 0 })
 }
 
+// Warnings returns the lists that are warnings, and the others.
+func (r Remarks) Warnings() (warnings, others []RemarkList) {
+	for _, list := range r.Lists() {
+		if list.IsWarning {
+			warnings = append(warnings, list)
+		} else {
+			others = append(others, list)
+		}
+	}
+	return warnings, others
+}
+
 // Remarks gathers them from the replies, since an end has only those of one branch, and a pause has none. A text that
 // several steps repeat belongs to the first.
 func (r *Run) Remarks() Remarks {
@@ -60,7 +72,7 @@ func (r *Run) Remarks() Remarks {
 	dropped := r.droppedSteps()
 	for _, step := range r.Steps {
 		handOff, found := step.handOff()
-		if !found || slices.ContainsFunc(dropped, step.ID.Within) {
+		if !found || step.isOfEarlierTry() || slices.ContainsFunc(dropped, step.ID.Within) {
 			continue
 		}
 		source := Remark{Step: step.ID}

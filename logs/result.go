@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/textutil"
 )
 
 // Result is a run for programs: result.json, and what --json prints.
@@ -33,6 +34,7 @@ type Result struct {
 	Checks      []contracts.CheckRun `json:"checks"`
 	Findings    []contracts.Finding  `json:"findings"`
 	Usage       contracts.Usage      `json:"usage"`
+	Items       []ItemResult         `json:"items"`
 	Steps       []StepResult         `json:"steps"`
 	Deliveries  []contracts.Delivery `json:"deliveries"`
 	Redo        *contracts.Redo      `json:"redo,omitempty"`
@@ -76,6 +78,7 @@ func (r *Run) Result() Result {
 		Checks:      []contracts.CheckRun{},
 		Findings:    []contracts.Finding{},
 		Usage:       r.Usage,
+		Items:       r.ItemResults(),
 		Steps:       r.stepResults(),
 		Deliveries:  append([]contracts.Delivery{}, r.Deliveries...),
 		Redo:        r.Spec.Redos.Last(),
@@ -88,7 +91,11 @@ func (r *Run) Result() Result {
 		return result
 	}
 	result.Reason = end.Reason
-	result.Summary = strings.TrimSpace(end.Summary + "\n\n" + strings.Join(r.Notable, "\n"))
+	summary := end.Summary
+	if leftOut := ItemsWith(result.Items, contracts.ItemLeftOut); len(leftOut) > 0 {
+		summary += "\nLeft out of the result: " + textutil.List(leftOut)
+	}
+	result.Summary = strings.TrimSpace(summary + "\n\n" + strings.Join(r.Notable, "\n"))
 	result.Commit = cmp.Or(end.Commit, r.Spec.Base)
 	result.Branch = end.ResultBranch()
 	result.Unfinished = end.Unfinished() && end.Commit != ""

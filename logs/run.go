@@ -39,6 +39,8 @@ type Run struct {
 	Commits []contracts.Commit
 	// MergeOrder is the items of a backlog that are merged, oldest first.
 	MergeOrder []contracts.ItemID
+	// ItemsIn counts those for which the queue has nothing left to do.
+	ItemsIn int
 	// Deliveries are what `land` and `pr` have done, oldest first.
 	Deliveries []contracts.Delivery
 	// OpenQuestions are those that nobody has answered.
@@ -70,6 +72,9 @@ type Run struct {
 
 	// droppedByRebases are the steps that a rebase has left out, and those of the rebases that have not finished.
 	droppedByRebases []contracts.StepID
+	// landings are the results that have landed, and landedWithout the steps that they lack.
+	landings      []*contracts.ExecutionEnd
+	landedWithout []contracts.StepID
 
 	// earlierCancels are the paths of those that were in the inbox before this process locked the run.
 	earlierCancels []string
@@ -102,6 +107,9 @@ func (r *Run) Apply(e contracts.Event) {
 		r.endExecution(e.End)
 	case contracts.DeliveryEvent:
 		r.Deliveries = append(r.Deliveries, *e.Delivery)
+		if e.Delivery.Kind == contracts.Landed && r.End != nil {
+			r.addLanding()
+		}
 	case contracts.AmendmentEvent:
 		r.Amendments = append(r.Amendments, e)
 		r.LatestMessage = "You told it: " + PrefixStep(e.Amendment.Step, e.Amendment.Text)

@@ -59,11 +59,12 @@ func (r *Run) Offset(at time.Time) time.Duration {
 func (r *Run) WorksBesideQuestions() bool {
 	return slices.ContainsFunc(r.Steps, func(s *Step) bool {
 		isInside := func(question contracts.Event) bool { return question.Step.Within(s.ID) }
-		return s.isAtWork() && s.ID != contracts.BaseStep && !slices.ContainsFunc(r.OpenQuestions, isInside)
+		return s.IsAtWork() && s.ID != contracts.BaseStep && !slices.ContainsFunc(r.OpenQuestions, isInside)
 	})
 }
 
-func (s *Step) isAtWork() bool {
+// IsAtWork reports whether an agent or a check is running in the step itself.
+func (s *Step) IsAtWork() bool {
 	if launch := s.LastLaunch(); launch != nil && launch.Ended.IsZero() {
 		return !launch.Cached && launch.Agent != contracts.Human
 	}
@@ -91,6 +92,8 @@ func (r *Run) BlamedStep() *Step {
 // logExplains reports whether the step's log can show why a run ended for that reason.
 func (s *Step) logExplains(reason contracts.Reason) bool {
 	switch reason {
+	case contracts.ItemsFailed:
+		return false // each item has its own cause
 	case contracts.ChecksFailed:
 		return len(s.Checks) > 0
 	case contracts.ReviewBlocked:

@@ -36,6 +36,8 @@ type Step struct {
 	From contracts.RunID
 	// IsSubcall says that an agent's tool started it.
 	IsSubcall bool
+	// Item is set if the step is an item of a backlog, or inside one.
+	Item *StepItem
 
 	// isOfQueue says that what it last did was a merge queue's own check.
 	isOfQueue bool
@@ -72,6 +74,9 @@ func (r *Run) ensureStep(id contracts.StepID, at time.Time) *Step {
 	}
 	caller := r.steps[parent].LastLaunch()
 	s := &Step{ID: id, Status: contracts.StepPending, IsSubcall: caller != nil && caller.Reply == nil}
+	if outer := r.steps[parent]; outer != nil {
+		s.Item = outer.Item
+	}
 	r.steps[id] = s
 	r.Steps = append(r.Steps, s)
 	return s
@@ -135,6 +140,9 @@ func (r *Run) applyToStep(e contracts.Event) {
 		s.endCheck(e.Time)
 		s.setStatus(contracts.StepWaiting, textutil.FirstLine(e.Blocker.Detail), e.Time)
 	case contracts.NoteEvent:
+		if e.Note.Item != nil {
+			r.addItemNoteToStep(s, e)
+		}
 		if e.Note.Status != "" {
 			s.setStatus(e.Note.Status, e.Note.Text, e.Time)
 		}

@@ -11,9 +11,9 @@ import (
 
 // The steps of a backlog that are its own. No item's id begins like these.
 const (
-	baseStepName  = "queue.base"
-	mergeStepName = "queue.merge"
-	finalStepName = "queue.checks"
+	baseStepName  = contracts.QueueStepPrefix + "base"
+	mergeStepName = contracts.QueueStepPrefix + "merge"
+	finalStepName = contracts.QueueStepPrefix + "checks"
 )
 
 // queue is one backlog step in progress. Only the step's own branch changes it.

@@ -23,6 +23,7 @@ type item struct {
 
 	// sendBacks counts how often the work has not fitted the tip.
 	sendBacks int
+	repairs   []contracts.Repair
 	// The files that conflicted and that changed when it was last put on the tip, and those that it has reserved.
 	conflicts, changed, reserved []string
 }
@@ -67,6 +68,7 @@ func (it *item) scopeOn(tip contracts.Commit) scope {
 func (it *item) start(worker contracts.Step, tip contracts.Commit) {
 	it.from = tip
 	it.sendBacks = 0
+	it.repairs = nil
 	it.scope.reviews.discard(func(step contracts.StepID) bool { return step.Within(it.scope.id) })
 	in := Work{commit: tip, checks: checkState{approved: it.excused}}
 	it.future = it.scopeOn(tip).fork(func(s scope) Work { return s.run(worker, in) })
@@ -111,6 +113,7 @@ func (it *item) setState(state contracts.ItemState) {
 	it.status = state.Status
 	it.reserved = nil
 	state.ID = it.ID
+	state.Repairs = it.repairs
 	note := contracts.Note{Step: it.scope.id, Item: &state, Text: textutil.FirstLine(state.Reason)}
 	switch state.Status {
 	case contracts.ItemMerged:

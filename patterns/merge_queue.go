@@ -23,6 +23,8 @@ type mergeTry struct {
 	conflicting, needless, held, later []*item
 
 	passed, cancelled bool
+	// repair is what an item needs that has not passed alone.
+	repair contracts.Repair
 }
 
 type stackedItem struct {
@@ -108,6 +110,10 @@ func (s scope) checkBatch(try *mergeTry, top, tip contracts.Commit) {
 	fails := result.FirstFailure() != nil || slices.ContainsFunc(try.stacked, hasOpenQuestions)
 	try.cancelled = result.Cancelled
 	try.passed = !result.Cancelled && !fails
+	try.repair = contracts.RepairTests
+	if result.FirstFailure() != nil {
+		try.repair = contracts.RepairChecks
+	}
 
 	var ids []contracts.ItemID
 	for _, it := range try.stacked {
@@ -139,7 +145,7 @@ func (q *queue) finishMerge() {
 			q.failItem(it, "the merge was cancelled")
 		}
 	case len(stacked) == 1:
-		q.sendBack(stacked[0])
+		q.sendBack(stacked[0], try.repair)
 	default:
 		half := len(stacked) / 2
 		q.batches = slices.Insert(q.batches, 0, stacked[:half:half], stacked[half:])
@@ -148,7 +154,7 @@ func (q *queue) finishMerge() {
 		it.setUnchanged()
 	}
 	for _, it := range try.conflicting {
-		q.sendBack(it)
+		q.sendBack(it, contracts.RepairConflict)
 	}
 	for _, it := range try.later {
 		q.addToLastBatch(it)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"convene/contracts"
+	"convene/contracts/textutil"
 )
 
 // An item that goes back for a conflict reserves those files until it is merged. Other items that change them wait, or
@@ -13,15 +14,27 @@ import (
 // maxItemSendBacks is how often an item's work may go back to its agent, each time on a newer tip.
 const maxItemSendBacks = 5
 
-func (q *queue) sendBack(it *item) {
+func (q *queue) sendBack(it *item, repair contracts.Repair) {
 	it.reserved = nil
 	it.sendBacks++
 	if it.sendBacks > maxItemSendBacks {
 		q.failItem(it, fmt.Sprintf("it went back to its agent %d times, and still does not fit", maxItemSendBacks))
 		return
 	}
+	it.repairs = union(it.repairs, []contracts.Repair{repair})
+	q.host.Note(contracts.Note{Step: it.scope.id, Text: it.describeRepair(repair)})
 	it.scope.setStatus(contracts.StepRunning, "waiting to go back to its agent")
 	q.sentBack = append(q.sentBack, it)
+}
+
+func (it *item) describeRepair(repair contracts.Repair) string {
+	switch repair {
+	case contracts.RepairConflict:
+		return "It conflicts with the tip in " + textutil.List(it.conflicts) + ", and goes back to its agent"
+	case contracts.RepairChecks:
+		return "It fails the checks on the tip, and goes back to its agent"
+	}
+	return "It raises a question about tests, which goes to the reviewer"
 }
 
 // startRepairs gives items back to their agents, but for those whose conflicts are in files that another has reserved.

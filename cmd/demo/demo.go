@@ -11,16 +11,36 @@ import (
 // Task is what the scripted agent knows how to do.
 const Task = "Add slug and title commands to textkit"
 
-//go:embed project
+// The demo of a queue.
+const (
+	// QueueFlow asks for it.
+	QueueFlow = "queue"
+	// List is its checklist.
+	List = "tasks.md"
+	// Jobs lets all items that depend on none start together.
+	Jobs = 5
+)
+
+//go:embed project queue
 var files embed.FS
 
-// Write creates the sample project in dir.
-func Write(dir string) error {
-	project, err := fs.Sub(files, "project")
+// Write creates in dir the sample project for a flow.
+func Write(dir, flow string) error {
+	if err := copyFolder(dir, "project"); err != nil || flow != QueueFlow {
+		return err
+	}
+	if err := os.Remove(filepath.Join(dir, "scripted-agent.sh")); err != nil { // the queue has its own
+		return err
+	}
+	return copyFolder(dir, "queue")
+}
+
+func copyFolder(dir, name string) error {
+	folder, err := fs.Sub(files, name)
 	if err != nil {
 		return err
 	}
-	return os.CopyFS(dir, project)
+	return os.CopyFS(dir, folder)
 }
 
 // WriteDraft adds a first try at the task, with a flaw for a review to find.

@@ -41,7 +41,7 @@ func (c checkedRun) build() *logs.Run {
 }
 
 func (c checkedRun) summary(t *testing.T) string {
-	return captureScreen(t, func(s *Screen) { s.Summary(c.build(), Hints{}, leader.Standing{}) })
+	return captureScreen(t, func(s *Screen) { s.Summary(c.build(), Hints{}, leader.Standing{}, Short) })
 }
 
 func captureScreen(t *testing.T, show func(*Screen)) string {

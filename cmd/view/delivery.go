@@ -8,10 +8,14 @@ import (
 )
 
 // Delivered prints the line that says where a result has gone, and the checks on it.
-func (s *Screen) Delivered(run *logs.Run, line string) {
+func (s *Screen) Delivered(run *logs.Run, hints Hints, line string) {
 	s.Print(line)
+	s.printItemCounts(run)
 	s.printChecks(run.Result().Checks)
 	s.printWhyUnverified("", run.WhyUnverified())
+	if run.End.Reason == contracts.ItemsFailed {
+		s.Next(retryItems(run, hints), hints.Command(run, "status"))
+	}
 }
 
 // StoppedRebase prints why a rebase did not finish, and how to go on with the command that began it.

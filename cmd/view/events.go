@@ -34,6 +34,9 @@ func (s *Screen) printStepEvent(run *logs.Run, step *logs.Step, e contracts.Even
 	switch {
 	case e.Launch != nil:
 		text := joinParts(string(e.Launch.Agent), describeAttempt(step))
+		if step.IsItem() {
+			text = joinParts(text, shortFirstLine(step.Item.Title))
+		}
 		printLine(s.faint.Render("▸"), s.faint.Render(oneLine(text)))
 	case e.Reply != nil && e.Reply.Error != nil:
 		text := fmt.Sprintf("%s: %s", e.Reply.Error.Kind, shortFirstLine(e.Reply.Error.Detail))
@@ -48,10 +51,27 @@ func (s *Screen) printStepEvent(run *logs.Run, step *logs.Step, e contracts.Even
 		printLine(s.warn.Render("?"), "waits for an answer")
 	case e.Note != nil && isMessage(e.Note):
 		printLine(s.warn.Render("→"), oneLine(shortFirstLine(e.Note.Text)))
-	case e.Note != nil && e.Note.Status.Ended() && !isHidden(step):
+	case e.Note != nil && e.Note.Status.Ended() && e.Note.Item != nil:
+		progress := fmt.Sprintf("%d/%d", run.ItemsIn, len(run.Spec.Backlog().Items))
+		text := joinParts(progress, describeItemNote(step, e.Note))
+		printLine(s.statusMark(e.Note.Status), oneLine(textutil.Truncate(text, maxEventBytes)))
+	case e.Note != nil && e.Note.Status.Ended() && !isHidden(step) && !precedesItemLine(step):
 		s.printStep(run, step, indentedName{text: string(step.ID)}, eventColumns)
 		s.printFindings(e.Note.Findings)
 	}
+}
+
+func describeItemNote(step *logs.Step, note *contracts.Note) string {
+	if status := note.Item.Status; status.NeedsUser() {
+		return status.Label() + ": " + describeStep(step)
+	}
+	return describeStep(step)
+}
+
+// precedesItemLine reports whether a step's end says less than the line of an item that follows it: an item is not
+// done when its agent is, and a merge that has passed has a line for each of its items.
+func precedesItemLine(step *logs.Step) bool {
+	return step.IsItem() || step.ID.IsQueuesOwn() && step.Status == contracts.StepDone
 }
 
 // isMessage reports whether a note only says something, and changes no status.

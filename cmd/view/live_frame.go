@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"convene/contracts"
 	"convene/contracts/textutil"
 	"convene/logs"
 )
@@ -75,11 +76,32 @@ func (l *Live) latestMessage() string {
 	return l.warn.Render("→") + " " + cell(message)
 }
 
-// progressLine returns a progress bar, followed by the steps, time, money and calls used so far.
+// progressLine returns a progress bar, followed by the steps or items, time, money and calls used so far.
 func (l *Live) progressLine() string {
 	const barWidth = 20
 	run := l.reader.Run
-	ended := 0
+	progress := l.stepProgress
+	if run.Spec.Backlog() != nil && run.Execution.Rebase == nil {
+		progress = l.itemProgress
+	}
+	ended, expected, text := progress()
+	filled := min(barWidth*ended/max(expected, 1), barWidth)
+	bar := l.good.Render(strings.Repeat("█", filled)) + l.faint.Render(strings.Repeat("░", barWidth-filled))
+
+	cost := run.Usage.DescribeCost()
+	if run.Usage.Cost != nil && hasBudget(run.Execution) {
+		cost += " of " + formatBudget(run.Execution.Limits)
+	}
+	return bar + " " + joinParts(
+		text,
+		textutil.FormatClock(run.Duration()),
+		cost,
+		fmt.Sprintf("%d/%d calls", run.Usage.Calls, run.Execution.Limits.Calls),
+	)
+}
+
+func (l *Live) stepProgress() (ended, expected int, text string) {
+	run := l.reader.Run
 	for _, step := range l.steps {
 		if step.Status.Ended() {
 			ended++
@@ -89,17 +111,13 @@ func (l *Live) progressLine() string {
 	if run.Execution.Rebase == nil {
 		toCome = run.StepsNotStarted() // the journal may not mention a step until it starts
 	}
-	filled := min(barWidth*ended/max(int(l.steps.expectedSize())+toCome, 1), barWidth)
-	bar := l.good.Render(strings.Repeat("█", filled)) + l.faint.Render(strings.Repeat("░", barWidth-filled))
+	return ended, int(l.steps.expectedSize()) + toCome, fmt.Sprintf("%d/%d steps", ended, len(l.steps)+toCome)
+}
 
-	cost := run.Usage.DescribeCost()
-	if run.Usage.Cost != nil && hasBudget(run.Execution) {
-		cost += " of " + formatBudget(run.Execution.Limits)
-	}
-	return bar + " " + joinParts(
-		fmt.Sprintf("%d/%d steps", ended, len(l.steps)+toCome),
-		textutil.FormatClock(run.Duration()),
-		cost,
-		fmt.Sprintf("%d/%d calls", run.Usage.Calls, run.Execution.Limits.Calls),
-	)
+func (l *Live) itemProgress() (ended, expected int, text string) {
+	counts := l.reader.Run.ItemCounts()
+	total := counts.Total()
+	ended = total - counts[contracts.ItemPending] - counts[contracts.ItemWaiting]
+	trouble := counts.Describe(contracts.ItemWaiting, contracts.ItemFailed)
+	return ended, total, joinParts(fmt.Sprintf("%d/%d items", l.reader.Run.ItemsIn, total), trouble)
 }

@@ -130,7 +130,7 @@ func (l *Live) chosenStep() *logs.Step {
 	}
 	var latest *logs.Step
 	for _, step := range l.steps {
-		if step.Status == contracts.StepRunning && step.LastLaunch() != nil {
+		if step.Status == contracts.StepRunning && step.LastLaunch() != nil && !isQueued(step) {
 			return step
 		}
 		if latest == nil || step.Began.After(latest.Began) {

@@ -417,7 +417,7 @@ func TestPrintedRowsKeepTheirColumns(t *testing.T) {
 		f.add(end)
 		screen.Event(f.run, end)
 	}
-	screen.Tree(f.run)
+	screen.Tree(f.run, Short)
 	printed, err := os.ReadFile(output.Name())
 	if err != nil {
 		t.Fatal(err)

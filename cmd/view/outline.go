@@ -33,10 +33,10 @@ func (o outline) fold(chosen *logs.Step) (kept outline, folded map[*logs.Step]bo
 	return kept, folded
 }
 
-// usage returns what a call has spent or, for a pattern, what all the calls in it have.
+// usage returns what a call has spent or, for a pattern or an item, what all the calls in it have.
 func (o outline) usage(step *logs.Step) contracts.Usage {
 	total := step.Usage()
-	if !step.HasLog() {
+	if !step.HasLog() || step.IsItem() {
 		for _, inner := range o.inside(slices.Index(o, step)) {
 			total = total.Plus(inner.Usage())
 		}
@@ -82,7 +82,7 @@ func priorityOf(step *logs.Step, distance int) priority {
 	switch {
 	case distance == 0:
 		return priorityChosen
-	case step.Status == contracts.StepRunning && step.HasLog():
+	case step.Status == contracts.StepRunning && step.HasLog() && !isQueued(step):
 		return priorityWorking
 	case distance == 1: // an arrow leads there
 		return priorityNeighbour
@@ -96,6 +96,9 @@ func priorityOf(step *logs.Step, distance int) priority {
 		return priorityOther
 	}
 }
+
+// isQueued reports whether step is an item whose own agent has ended, and that is not merged yet.
+func isQueued(step *logs.Step) bool { return step.IsItem() && !step.IsAtWork() }
 
 // stepsThatFit returns limit steps in their original order, and the rest.
 // It chooses by priority, then by nearness to the chosen step, and then prefers the later one.

@@ -21,28 +21,36 @@ func (s *Screen) Prompt(run *logs.Run, hints Hints, question contracts.Event) {
 }
 
 // printOpenQuestions prints each question that waits for a person, with the command that answers it.
+// Those of items are printed with the items, so only the command for the first is repeated.
 func (s *Screen) printOpenQuestions(run *logs.Run, hints Hints) {
-	questions := run.QuestionsForUser()
-	for _, question := range questions {
-		if question.Question.Kind == contracts.AskOpened {
-			s.printOpened(run, hints, question)
+	var ofItems []contracts.Event
+	for _, question := range run.QuestionsForUser() {
+		if step := run.Step(question.Step); step != nil && step.Item != nil {
+			ofItems = append(ofItems, question)
 			continue
 		}
 		s.printQuestion(run, hints, question)
-		answer, alternatives := exampleAnswer(question.Question.Kind)
-		args := []string{answer}
-		if len(questions) > 1 {
-			args = append(args, "--step", string(question.Step))
-		}
-		s.Next(withDetail(hints.CommandWithRunID(run, "answer", args...), alternatives))
+		s.Next(answerCommands(run, hints, question)...)
+	}
+	if len(ofItems) > 0 {
+		s.Next(answerCommands(run, hints, ofItems[0])...)
 	}
 }
 
-func (s *Screen) printOpened(run *logs.Run, hints Hints, question contracts.Event) {
+func answerCommands(run *logs.Run, hints Hints, question contracts.Event) []string {
 	step := string(question.Step)
-	s.writeLine(s.strong.Render(step+" is yours:") + "\n" + indented(question.Question.Text))
-	s.Next(hints.CommandWithRunID(run, "open", step)+" to go back in",
-		hints.CommandWithRunID(run, "answer", `"SUMMARY"`, "--step", step)+" to hand it back as it is")
+	if question.Question.Kind == contracts.AskOpened {
+		return []string{
+			hints.CommandWithRunID(run, "open", step) + " to go back in",
+			hints.CommandWithRunID(run, "answer", `"SUMMARY"`, "--step", step) + " to hand it back as it is",
+		}
+	}
+	answer, alternatives := exampleAnswer(question.Question.Kind)
+	args := []string{answer}
+	if len(run.QuestionsForUser()) > 1 {
+		args = append(args, "--step", step)
+	}
+	return []string{withDetail(hints.CommandWithRunID(run, "answer", args...), alternatives)}
 }
 
 func exampleAnswer(kind contracts.QuestionKind) (answer, alternatives string) {
@@ -57,7 +65,11 @@ func exampleAnswer(kind contracts.QuestionKind) (answer, alternatives string) {
 }
 
 func (s *Screen) printQuestion(run *logs.Run, hints Hints, question contracts.Event) {
-	s.writeLine(s.strong.Render(string(question.Step)+" asks:") + "\n" + indented(question.Question.Text))
+	title := " asks:"
+	if question.Question.Kind == contracts.AskOpened {
+		title = " is yours:"
+	}
+	s.writeLine(s.strong.Render(string(question.Step)+title) + "\n" + indented(question.Question.Text))
 	if question.Question.Kind == contracts.AskPlan {
 		path := hints.path(run, run.Dir.File("contract.md"))
 		s.writeLine(s.faint.Render("Contract:") + " " + oneLine(path))

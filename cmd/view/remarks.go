@@ -20,12 +20,28 @@ const (
 )
 
 // printAccount prints what the agents say of their work. If it cuts any of that short, it says where the whole is.
-func (s *Screen) printAccount(run *logs.Run, hints Hints) {
-	hasWholeSummary := s.printWorkSummary(run)
-	hasWholeRemarks := s.printRemarks(run.Remarks().Lists())
+func (s *Screen) printAccount(run *logs.Run, hints Hints, extent Extent) {
+	var hasWholeRemarks bool
+	hasWholeSummary := run.Spec.Flow.Kind == contracts.BacklogStep || s.printWorkSummary(run)
+	if run.Spec.Backlog() != nil {
+		hasWholeRemarks = s.printItemsAndRemarks(run, hints, extent)
+	} else {
+		hasWholeRemarks = s.printRemarks(run.Remarks().Lists())
+	}
 	if !hasWholeSummary || !hasWholeRemarks {
 		s.printInFull(hints.Command(run, "status", "--json"))
 	}
+}
+
+// printItemsAndRemarks leads with what needs the user. It reports whether it cut no remark.
+func (s *Screen) printItemsAndRemarks(run *logs.Run, hints Hints, extent Extent) (isWhole bool) {
+	items := run.ItemAccounts()
+	warnings, others := run.Remarks().Warnings()
+	s.printItemsInNeed(run, hints, items, extent)
+	hasWholeWarnings := s.printRemarks(warnings)
+	s.printItemRows(run, hints, items, extent)
+	hasWholeOthers := s.printRemarks(others)
+	return hasWholeWarnings && hasWholeOthers
 }
 
 func (s *Screen) printInFull(command string) {

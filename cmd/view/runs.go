@@ -33,8 +33,9 @@ func (s *Screen) Runs(runs []*logs.Run, standings []leader.Standing) {
 	s.writeLine(s.faint.Render(lines[0]))
 	for i, run := range runs {
 		s.writeLine(lines[i+1])
-		if task := taskHeadline(run, width-2); task != "" {
-			s.writeLine("  " + s.faint.Render(task))
+		counts := run.ItemCounts().String()
+		if task := joinParts(taskHeadline(run, width-2), counts); task != "" {
+			s.writeLine("  " + s.faint.Render(ansi.Truncate(task, width-2, "…")))
 		}
 	}
 }
@@ -56,7 +57,7 @@ func runRow(run *logs.Run, standing leader.Standing) []string {
 		textutil.FormatClock(run.Duration()),
 		costOrUnknown(run.Usage),
 		size,
-		taskHeadline(run, maxTaskColumns),
+		joinParts(taskHeadline(run, maxTaskColumns), run.ItemCounts().String()),
 		summarizeStanding(run, standing),
 	}
 }

@@ -15,6 +15,10 @@ func (s *Screen) Stats(stats report.Stats) {
 		return
 	}
 	s.printGroups("FLOW", "RUNS", stats.Flows)
+	if len(stats.Items) > 0 {
+		s.writeLine("")
+		s.printGroups("ITEMS OF", "ITEMS", stats.Items)
+	}
 	s.writeLine("")
 	s.printGroups("AGENT", "CALLS", stats.Agents)
 	if stats.Earlier.Count > 0 {
@@ -24,7 +28,7 @@ func (s *Screen) Stats(stats report.Stats) {
 			{Name: "the latest runs", Figures: stats.Recent},
 		})
 	}
-	s.writeLine(s.faint.Render("Time and cost are means for one run or call, and input for one attempt."))
+	s.writeLine(s.faint.Render("Time and cost are means for one run, item or call, and input for one attempt."))
 }
 
 func (s *Screen) printGroups(nameTitle, countTitle string, groups []report.Group) {

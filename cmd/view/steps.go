@@ -30,10 +30,18 @@ const maxDescriptionBytes = 160
 type columns struct{ name, description int }
 
 // Tree prints a run's steps, each indented under its parent.
-func (s *Screen) Tree(run *logs.Run) { s.printTree(run, stepsInTreeOrder(run)) }
+func (s *Screen) Tree(run *logs.Run, extent Extent) {
+	steps := stepsInTreeOrder(run)
+	if extent == Short {
+		steps = withoutQueue(run, steps)
+	}
+	s.printTree(run, steps)
+}
 
 // ExecutionTree is Tree for the latest execution.
-func (s *Screen) ExecutionTree(run *logs.Run) { s.printTree(run, executionSteps(run)) }
+func (s *Screen) ExecutionTree(run *logs.Run) {
+	s.printTree(run, withoutQueue(run, executionSteps(run)))
+}
 
 // executionSteps is stepsInTreeOrder for the latest execution: in a rebase, it leaves out the flow's steps.
 func executionSteps(run *logs.Run) []*logs.Step {
@@ -128,7 +136,7 @@ func (s *Screen) printStep(run *logs.Run, step *logs.Step, name indentedName, wi
 	s.writeLine(row)
 
 	// An action or a command that passed may be cut short, but a reason must not be lost.
-	mayCut := status == contracts.StepRunning || status == contracts.StepDone && len(step.Checks) > 0
+	mayCut := status == contracts.StepRunning || status == contracts.StepDone && (len(step.Checks) > 0 || step.IsItem())
 	if !mayCut && cellWidth(description) > widths.description {
 		whole := oneLine(textutil.Truncate(description, maxDescriptionBytes))
 		s.writeLine(spaces(len("* ")+name.indent+indentPerLevel) + s.faint.Render(whole))
@@ -157,8 +165,20 @@ func (s *Screen) statusMark(status contracts.StepStatus) string {
 	}
 }
 
-// describeStep returns a step's result, or what it is doing.
+// describeStep returns a step's result, or what it is doing. For an item, its title follows unless there is trouble.
 func describeStep(step *logs.Step) string {
+	switch {
+	case !step.IsItem():
+		return describeWork(step)
+	case step.Status == contracts.StepRunning && step.IsAtWork():
+		return joinParts(describeWork(step), step.Item.Title)
+	case step.Status == contracts.StepRunning || step.Status == contracts.StepDone:
+		return joinParts(textutil.FirstLine(step.Text), step.Item.Title)
+	}
+	return strings.TrimSuffix(textutil.FirstLine(step.Text), ":")
+}
+
+func describeWork(step *logs.Step) string {
 	text := textutil.FirstLine(step.Text)
 	launch := step.LastLaunch()
 	if launch == nil {

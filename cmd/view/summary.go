@@ -12,22 +12,28 @@ import (
 )
 
 // Summary prints a run's outcome, and what to do next.
-func (s *Screen) Summary(run *logs.Run, hints Hints, standing leader.Standing) {
-	s.printAccount(run, hints)
+func (s *Screen) Summary(run *logs.Run, hints Hints, standing leader.Standing, extent Extent) {
+	s.printAccount(run, hints, extent)
 	switch run.Outcome() {
 	case contracts.Done:
 		s.printDone(run, hints, standing)
 	case contracts.Failed:
-		s.printFailed(run, hints, standing)
+		if run.End.Reason == contracts.ItemsFailed {
+			s.printItemsFailed(run, hints, standing)
+		} else {
+			s.printFailed(run, hints, standing)
+		}
 	case contracts.Paused:
 		s.printPaused(run, hints)
 	case contracts.Running:
 		s.printNotes(run)
 		s.writeLine("Running: " + timeAndCost(run) + " so far")
+		s.printItemCounts(run)
 		s.printOpenQuestions(run, hints)
 	case contracts.Errored:
 		s.printNotes(run)
 		s.writeLine(s.bad.Render("Error") + " after " + timeAndCost(run) + ":\n" + indented(run.End.Summary))
+		s.printItemCounts(run)
 		s.Print("Finished work is saved. Fix the error, then resume.")
 		s.Next(hints.CommandWithRunID(run, "resume"))
 		s.printWorkSoFar(run, hints)
@@ -39,24 +45,45 @@ func (s *Screen) Summary(run *logs.Run, hints Hints, standing leader.Standing) {
 
 func (s *Screen) printDone(run *logs.Run, hints Hints, standing leader.Standing) {
 	end := run.End
-	hasChange := end.Change.Files > 0
 	s.printNotesAndFindings(run)
 	s.writeLine(s.good.Render("Done") + " in " + timeAndCost(run) + ": " + describeDelivery(end))
+	if next := s.printDeliverable(run, hints, standing); len(next) > 0 {
+		s.Next(next...)
+	}
+}
+
+func (s *Screen) printItemsFailed(run *logs.Run, hints Hints, standing leader.Standing) {
+	s.printNotesAndFindings(run)
+	s.printFailedLine(run)
+	next := s.printDeliverable(run, hints, standing)
+	s.Next(append(next, retryItems(run, hints))...)
+}
+
+// printDeliverable prints the evidence for a result that can be delivered, and where it is. It returns the commands
+// that would take it further.
+func (s *Screen) printDeliverable(run *logs.Run, hints Hints, standing leader.Standing) []string {
+	s.printItemCounts(run)
 	s.printChecks(run.Result().Checks)
 	s.printWhyUnverified("", run.WhyUnverified())
 	s.printStanding(run, standing)
 	isTaken := standing.LandedOn != "" || standing.Applied == workspace.WhollyApplied
-	if hasChange && !isTaken {
-		s.warnOfUncommittedBase(run, standing)
-		s.Next(waysToDeliver(run, hints, standing)...)
+	if run.End.Change.Files == 0 || isTaken {
+		return nil
 	}
+	s.warnOfUncommittedBase(run, standing)
+	return waysToDeliver(run, hints, standing)
+}
+
+func (s *Screen) printFailedLine(run *logs.Run) {
+	s.writeLine(fmt.Sprintf("%s (%s) in %s: %s",
+		s.bad.Render("Failed"), run.End.Reason, timeAndCost(run), describeDelivery(run.End)))
 }
 
 func (s *Screen) printFailed(run *logs.Run, hints Hints, standing leader.Standing) {
 	end := run.End
 	s.printNotesAndFindings(run)
-	s.writeLine(fmt.Sprintf("%s (%s) in %s: %s",
-		s.bad.Render("Failed"), end.Reason, timeAndCost(run), describeDelivery(end)))
+	s.printFailedLine(run)
+	s.printItemCounts(run)
 	s.writeLine(indented(logs.PrefixStep(end.Step, end.Summary)))
 	s.printChecks(run.Result().Checks)
 	if end.Reason == contracts.ChecksFailed {
@@ -87,6 +114,7 @@ func (s *Screen) printPaused(run *logs.Run, hints Hints) {
 	end := run.End
 	s.printNotesAndFindings(run)
 	s.writeLine(fmt.Sprintf("%s (%s) after %s", s.warn.Render("Paused"), end.Reason, timeAndCost(run)))
+	s.printItemCounts(run)
 	if end.Reason != contracts.NeedsAnswer {
 		s.writeLine(indented(logs.PrefixStep(end.Step, end.Summary)))
 	}
@@ -100,8 +128,13 @@ func (s *Screen) printWorkSoFar(run *logs.Run, hints Hints) {
 	if run.End == nil || run.End.Change.Files == 0 {
 		return
 	}
-	s.writeLine(s.faint.Render("So far:") + " " + oneLine(hints.Command(run, "diff")) + " shows " +
-		describeDelivery(run.End) + ", unfinished and unchecked")
+	line := s.faint.Render("So far:") + " " + oneLine(hints.Command(run, "diff")) + " shows " + describeDelivery(run.End)
+	if run.IsUnchecked() {
+		s.writeLine(line + ", unfinished and unchecked")
+		return
+	}
+	s.writeLine(line + ": the merged items, which " + oneLine(hints.Command(run, "apply")) + " takes")
+	s.printChecks(run.Result().Checks)
 }
 
 // printHowToResume says how to remove the blocker that paused the run.
@@ -117,6 +150,14 @@ func (s *Screen) printHowToResume(run *logs.Run, hints Hints) {
 		s.Next("log in to that CLI, or fix its key or billing, then " + resume)
 	case contracts.UsageLimit:
 		s.Next("once the limit has reset, " + resume)
+	case contracts.BaseFails:
+		s.printLogPath(run, hints)
+		s.Next("fix that in the project, then queue the list again, since this run keeps its base")
+		otherChecks := "change `checks` in convene.yaml, then " + resume
+		if run.Execution.Flags.Checks != nil { // --check overrides the config
+			otherChecks = resume + " --check CMD"
+		}
+		s.writeLine(s.faint.Render("To go on with other checks:") + " " + oneLine(otherChecks))
 	case contracts.CouldNotRun:
 		s.printLogPath(run, hints)
 		if run.Execution.Flags.Checks != nil {
@@ -158,13 +199,19 @@ func (s *Screen) printStopped(run *logs.Run, hints Hints) {
 	outcome := string(run.Outcome())
 	capitalised := strings.ToUpper(outcome[:1]) + outcome[1:]
 	s.writeLine(s.warn.Render(capitalised) + " after " + timeAndCost(run) + ". No finished work is lost.")
+	s.printItemCounts(run)
 	s.Next(hints.CommandWithRunID(run, "resume"))
 	s.printWorkSoFar(run, hints)
 }
 
 func (s *Screen) printNotes(run *logs.Run) {
 	s.printRedo(run)
-	for _, note := range run.Notable {
+	// The latest stay, since those of the result come last.
+	earlier := max(len(run.Notable)-maxWarnings, 0)
+	if earlier > 0 {
+		s.writeLine(s.warn.Render("Note:") + " " + textutil.Count(earlier, "earlier note") + " left out: see --json")
+	}
+	for _, note := range run.Notable[earlier:] {
 		s.writeLine(s.warn.Render("Note:") + " " + strings.TrimSpace(indented(note)))
 	}
 }

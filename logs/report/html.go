@@ -26,10 +26,14 @@ type page struct {
 	Subject
 	Result      logs.Result
 	OutcomeText string
-	Style       template.CSS
-	Ticks       []time.Duration
-	Lanes       []lane
-	Agents      []*agentCost
+	// Accounts are all of a backlog's items, and InNeed those that need the user.
+	Accounts, InNeed []logs.ItemAccount
+	// Warnings come before the items, and the other remarks after them.
+	Warnings, OtherRemarks []logs.RemarkList
+	Style                  template.CSS
+	Ticks                  []time.Duration
+	Lanes                  []lane
+	Agents                 []*agentCost
 	// Plans, Rounds and Decisions are the notes that hold a plan, a round of review and a decision.
 	Plans, Rounds, Decisions []contracts.Event
 	Files                    []diffFile
@@ -59,7 +63,8 @@ func newPage(s Subject) page {
 	p := page{
 		Subject:     s,
 		Result:      result,
-		OutcomeText: describeOutcome(result, hasChange(s.Run)),
+		OutcomeText: describeOutcome(s.Run, result),
+		Accounts:    s.ItemAccounts(),
 		Style:       template.CSS(pageStyle),
 		Ticks:       axisTicks(s.Duration()),
 		Lanes:       timeline(s.Run),
@@ -67,6 +72,8 @@ func newPage(s Subject) page {
 		Files:       parseDiff(diff),
 		DiffError:   diffErr,
 	}
+	p.InNeed = logs.NeedingUser(p.Accounts)
+	p.Warnings, p.OtherRemarks = result.Warnings()
 	for _, e := range s.Notes {
 		switch note := e.Note; {
 		case note.Plan != nil && len(note.Plan.Tasks) > 0:
@@ -79,6 +86,20 @@ func newPage(s Subject) page {
 	}
 	return p
 }
+
+// CommandsFor returns the commands that deal with an item that needs the user.
+func (p page) CommandsFor(item logs.ItemAccount) []string { return itemCommands(p.Run, item) }
+
+// HowToRetry is empty unless an item has failed.
+func (p page) HowToRetry() string {
+	if p.ItemCounts()[contracts.ItemFailed] == 0 {
+		return ""
+	}
+	return p.HowToRetryItems(resumeCommand(p.Run))
+}
+
+// IsLongQueue reports whether the parts with a row for each step scroll, and the diff is folded.
+func (p page) IsLongQueue() bool { return len(p.Accounts) > maxOpenItemRows }
 
 // headline returns the first line of text, shortened and sanitised.
 func headline(text string) string {

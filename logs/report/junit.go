@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/xml"
 	"io"
+	"slices"
 	"strings"
 
 	"convene/contracts"
@@ -40,7 +41,7 @@ type junitMessage struct {
 	Text    string `xml:",chardata"`
 }
 
-// JUnit writes the outcome, each call and each check as a test case.
+// JUnit writes the outcome, each item, each call and each check as a test case.
 // The report has a failure or an error exactly when the run is not done.
 func JUnit(w io.Writer, s Subject) error {
 	result := s.Result()
@@ -55,7 +56,16 @@ func JUnit(w io.Writer, s Subject) error {
 		checks.add(checkCase(check, result.Outcome))
 	}
 
-	encoded, err := xml.MarshalIndent(junitReport{Name: result.Run, Suites: []junitSuite{run, steps, checks}}, "", "  ")
+	suites := []junitSuite{run, steps, checks}
+	items := junitSuite{Name: "items"}
+	for _, item := range s.ItemAccounts() {
+		items.add(itemCase(item, result.Outcome))
+	}
+	if items.Tests > 0 {
+		suites = slices.Insert(suites, 1, items)
+	}
+
+	encoded, err := xml.MarshalIndent(junitReport{Name: result.Run, Suites: suites}, "", "  ")
 	if err != nil {
 		return err
 	}
@@ -65,7 +75,7 @@ func JUnit(w io.Writer, s Subject) error {
 
 func outcomeCase(run *logs.Run, result logs.Result) junitCase {
 	c := junitCase{Name: result.Flow, Time: run.Duration().Seconds()}
-	message := newJUnitMessage(describeOutcome(result, hasChange(run)), result.Summary)
+	message := newJUnitMessage(describeOutcome(run, result), result.Summary)
 	if result.Outcome == contracts.Failed {
 		c.Failure = message
 	} else if result.Outcome != contracts.Done {
@@ -73,6 +83,19 @@ func outcomeCase(run *logs.Run, result logs.Result) junitCase {
 	}
 	for _, reason := range run.WhyUnverified() {
 		c.Output += "Not verified: " + reason + "\n"
+	}
+	return c
+}
+
+func itemCase(item logs.ItemAccount, runOutcome contracts.Outcome) junitCase {
+	c := junitCase{Name: string(item.ID) + " " + item.Title, Time: item.Duration.Seconds()}
+	switch {
+	case item.Status.IsIn():
+		c.Output = item.Status.Label() + ": " + item.Evidence()
+	case item.Status == contracts.ItemFailed && runOutcome != contracts.Done:
+		c.Failure = newJUnitMessage(item.Evidence(), item.Reason)
+	default:
+		c.Skipped = newJUnitMessage(item.Status.Label(), item.Reason)
 	}
 	return c
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // Together, these limits keep the report within the 65,536 characters that GitHub allows.
-// The remarks may have half of the room that the other sections leave, and the checks get the rest.
+// What needs the user, the remarks and the items each take a share of the room that is left. The checks get the rest.
 const (
 	maxReportBytes = 65536
 
@@ -44,8 +44,14 @@ func markdown(run *logs.Run, rewrite func(string) string, maxBytes int) string {
 	writeOverview(&before, run, result)
 	writeFindings(&after, result.Findings)
 	writeCalls(&after, result)
-	before.WriteString(remarksSection(result, (maxBytes-before.Len()-after.Len())/2))
-	checks := checksSection(result.Checks, whyUnverified, maxBytes-before.Len()-after.Len())
+	room := func() int { return maxBytes - before.Len() - after.Len() }
+	items := logs.RewriteFreeText(run.ItemAccounts(), rewrite)
+	before.WriteString(needsYouSection(run, items, room()/4))
+	warnings, others := remarksSections(result, room()/2)
+	before.WriteString(warnings)
+	before.WriteString(itemsSection(run, items, (room()-len(others))*3/4))
+	before.WriteString(others)
+	checks := checksSection(result.Checks, whyUnverified, room())
 	return before.String() + checks + after.String()
 }
 
@@ -54,13 +60,16 @@ func writeOverview(out *strings.Builder, run *logs.Run, result logs.Result) {
 	fmt.Fprintf(out, "## %s\n\n", escapeInline(title, maxTitleBytes))
 
 	facts := []string{
-		"**" + describeOutcome(result, hasChange(run)) + "**",
+		"**" + describeOutcome(run, result) + "**",
 		escapeInline(result.Flow, maxNameBytes),
 		textutil.FormatClock(run.Duration()),
 		result.Usage.DescribeCost(),
 	}
 	if hasChange(run) {
 		facts = append(facts, run.End.Change.String())
+	}
+	if counts := run.ItemCounts(); len(counts) > 0 {
+		facts = append(facts, counts.String())
 	}
 	fmt.Fprintln(out, strings.Join(facts, " · "))
 

@@ -40,9 +40,7 @@ func formatChecks(checks []contracts.CheckRun, whyUnverified []string, maxNames 
 	var out strings.Builder
 	out.WriteString("\n### Checks\n")
 	for _, reason := range whyUnverified {
-		// The backticks that set a command off on a terminal would show as they are.
-		reason = strings.ReplaceAll(reason, "`", `"`)
-		fmt.Fprintf(&out, "\n**Not verified:** %s\n", escapeInline(reason, maxReasonBytes))
+		fmt.Fprintf(&out, "\n**Not verified:** %s\n", escapeInline(withoutBackticks(reason), maxReasonBytes))
 	}
 	if len(checks) > 0 {
 		out.WriteString("\n")
@@ -55,6 +53,9 @@ func formatChecks(checks []contracts.CheckRun, whyUnverified []string, maxNames 
 	}
 	return out.String()
 }
+
+// withoutBackticks replaces those that set a command off on a terminal, which would show as they are.
+func withoutBackticks(text string) string { return strings.ReplaceAll(text, "`", `"`) }
 
 func checkMark(check contracts.CheckRun) string {
 	switch {

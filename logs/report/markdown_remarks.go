@@ -11,18 +11,20 @@ import (
 
 const maxRemarkBytes = 1500
 
-// remarksSection returns a list for each kind of remark, within maxBytes. Warnings come first, and so get room first.
-func remarksSection(result logs.Result, maxBytes int) string {
-	var out strings.Builder
-	lists := result.Lists()
-	for i, list := range slices.Backward(lists) {
-		room := maxBytes - out.Len()
+// remarksSections returns a list for each kind of remark, within maxBytes in all. Warnings get room first.
+func remarksSections(result logs.Result, maxBytes int) (warnings, others string) {
+	for i, list := range slices.Backward(result.Lists()) {
+		room := maxBytes - len(warnings) - len(others)
 		if i > 0 {
 			room = room * 3 / 4 // the rest is for the lists below
 		}
-		out.WriteString(remarkList(list, result.Run, room))
+		if list.IsWarning {
+			warnings += remarkList(list, result.Run, room)
+		} else {
+			others += remarkList(list, result.Run, room)
+		}
 	}
-	return out.String()
+	return warnings, others
 }
 
 // remarkList returns as many remarks as fit into maxBytes, and says so if it leaves anything out.

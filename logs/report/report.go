@@ -31,11 +31,16 @@ func JSON(w io.Writer, s Subject) error {
 }
 
 // describeOutcome returns a run's outcome in a few words.
-func describeOutcome(result logs.Result, changedFiles bool) string {
+func describeOutcome(run *logs.Run, result logs.Result) string {
+	text := describeEnd(result, hasChange(run))
+	if run.IsUnchecked() && hasChange(run) {
+		return text + ", unfinished and unchecked"
+	}
+	return text
+}
+
+func describeEnd(result logs.Result, changedFiles bool) string {
 	switch {
-	case result.Unfinished && changedFiles:
-		result.Unfinished = false
-		return describeOutcome(result, changedFiles) + ", unfinished and unchecked"
 	case result.Reason != "":
 		return string(result.Outcome) + " (" + string(result.Reason) + ")"
 	case result.Verified:

@@ -16,10 +16,12 @@ type Stats struct {
 	Recent  Figures `json:"recent"`
 	Earlier Figures `json:"earlier"`
 	Flows   []Group `json:"flows"`
-	Agents  []Group `json:"agents"`
+	// Items are those of backlogs, by flow. A queue's run has failed if a single item has, and so says little.
+	Items  []Group `json:"items"`
+	Agents []Group `json:"agents"`
 }
 
-// Group is one flow's runs, or one agent's calls.
+// Group is one flow's runs or items, or one agent's calls.
 type Group struct {
 	Name string `json:"name"`
 	Figures
@@ -40,7 +42,7 @@ type Figures struct {
 	MeanInputTokens int64   `json:"mean_input_tokens"`
 }
 
-// sample is one run, or one agent's part in a call.
+// sample is one run or item, or one agent's part in a call.
 type sample struct {
 	// age is the number of runs that are newer than this sample's run.
 	age       int
@@ -56,6 +58,7 @@ const maxTrendWindow = 10
 func ComputeStats(runs []*logs.Run) Stats {
 	var all []sample
 	byFlow := map[string][]sample{}
+	itemsByFlow := map[string][]sample{}
 	byAgent := map[string][]sample{}
 	for _, run := range runs {
 		if !isFinished(run) {
@@ -69,6 +72,9 @@ func ComputeStats(runs []*logs.Run) Stats {
 				byAgent[agent] = append(byAgent[agent], callSample)
 			}
 		}
+		for _, item := range itemSamples(run, age) {
+			itemsByFlow[run.Spec.FlowName] = append(itemsByFlow[run.Spec.FlowName], item)
+		}
 		all = append(all, runSample)
 		byFlow[run.Spec.FlowName] = append(byFlow[run.Spec.FlowName], runSample)
 	}
@@ -80,8 +86,28 @@ func ComputeStats(runs []*logs.Run) Stats {
 		Recent:  total.Recent,
 		Earlier: total.Earlier,
 		Flows:   sortedGroups(byFlow, window),
+		Items:   sortedGroups(itemsByFlow, window),
 		Agents:  sortedGroups(byAgent, window),
 	}
+}
+
+// itemSamples returns a sample for each item on which an agent has worked.
+func itemSamples(run *logs.Run, age int) []sample {
+	steps := run.StepsByItem()
+	var samples []sample
+	for _, item := range run.Items() {
+		s := sample{age: age, succeeded: item.State.Status.IsIn()}
+		for _, step := range steps[item.ID] {
+			s.launches = append(s.launches, step.Launches...)
+		}
+		for _, launch := range s.launches {
+			s.duration += launch.Duration(run.Now())
+		}
+		if len(s.launches) > 0 {
+			samples = append(samples, s)
+		}
+	}
+	return samples
 }
 
 // callSamples returns a sample for each agent that worked on a step. Only the agent that finished it has succeeded.
