@@ -43,10 +43,14 @@ func newProject(t *testing.T, workerScript, config string) project {
 	m := sandbox.New(t, sandbox.Options{})
 	p := project{Machine: m, t: t, agentPath: m.Root + "/agent"}
 	p.Write(p.agentPath, agentPrelude+workerScript)
-	p.Write("convene.yaml", "defaults: {cli: plain, command: ["+p.agentPath+"]}\nchecks: []\n"+
-		"limits: {jobs: 256, calls: 2000, retries: 0}\n"+config)
+	p.configure("checks: []\nlimits: {jobs: 256, calls: 2000, retries: 0}\n" + config)
 	p.commit()
 	return p
+}
+
+// configure writes convene.yaml, with the script as every agent.
+func (p project) configure(config string) {
+	p.Write("convene.yaml", "defaults: {cli: plain, command: ["+p.agentPath+"]}\n"+config)
 }
 
 // parallelFlow returns the config of a flow named bench, whose workers all run side by side.
