@@ -20,8 +20,8 @@ import (
 // machine that starts the run.
 var conformanceScripts = strings.Fields(`
 	acceptance agent_merge approve chain chain_drift checks decision forbidden ignored_files integrate ladder
-	leader_worker no_change originals parallel plan_pause plan_refused question rate_limit read_only redo redo_paths
-	review takeover task_names tell`)
+	leader_worker no_change originals parallel plan_pause plan_refused question queue queue_redo queue_tests
+	rate_limit read_only redo redo_paths review takeover task_names tell`)
 
 // TestConformance runs conformanceScripts on a cluster of one machine, each in a namespace of its own.
 func TestConformance(t *testing.T) {

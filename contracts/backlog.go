@@ -47,8 +47,6 @@ type Item struct {
 
 	// Already is the commit of the base's history that holds the item, if one does.
 	Already Commit `json:"already,omitempty"`
-	// Reused is the item's work in the run that this one does again, if that still stands.
-	Reused *ReusedItem `json:"reused,omitempty"`
 }
 
 // Trailer returns the line by which a commit says that it is this item.
@@ -63,13 +61,6 @@ type Ticks struct {
 
 // BoxKey stands for a box by the words beside it, so that it finds the box when lines have moved.
 type BoxKey Hash
-
-// ReusedItem is an item's finished work.
-type ReusedItem struct {
-	Change Diff `json:"change"`
-	// Approved is as in ExecutionEnd.
-	Approved []string `json:"approved,omitempty"`
-}
 
 // Dependants returns the items that depend on any of ids, directly or not.
 func (b Backlog) Dependants(ids ...ItemID) []ItemID {
@@ -166,8 +157,6 @@ type ItemState struct {
 	Checked Commit `json:"checked,omitempty"`
 	// Repairs are what it has gone back for, each once.
 	Repairs []Repair `json:"repairs,omitempty"`
-	// Approved is as in ExecutionEnd.
-	Approved []string `json:"approved,omitempty"`
 }
 
 // Repair is what an item that does not fit the tip goes back for.
@@ -179,6 +168,13 @@ const (
 	RepairChecks   Repair = "failed check"
 	RepairTests    Repair = "review of tests"
 )
+
+// ItemTurn is one time that an item is given to its agents.
+type ItemTurn struct {
+	Tip Commit `json:"tip"`
+	// Repair is empty if they begin afresh.
+	Repair Repair `json:"repair,omitempty"`
+}
 
 // ItemShare says that a call is an item's, and so counts toward its share of the run's calls.
 type ItemShare struct {

@@ -18,6 +18,7 @@ type Note struct {
 	Exchange *Exchange  `json:"exchange,omitempty"`
 	Decision *Decision  `json:"decision,omitempty"`
 	Item     *ItemState `json:"item,omitempty"`
+	Turn     *ItemTurn  `json:"turn,omitempty"`
 	// Dropped are the steps whose work is no part of the result from here on.
 	Dropped []StepID `json:"dropped,omitempty"`
 	// Unheard are the amendments that no agent had acted on when the flow ended.

@@ -13,6 +13,17 @@ type Redo struct {
 	// Choice, if set, is the CLI[:MODEL] on which the step's calls are made: those of Agent, or all if that is empty.
 	Choice string    `json:"choice,omitempty" mask:"no"`
 	Agent  AgentName `json:"agent,omitempty"`
+	// Queue is set if the earlier run had begun a backlog.
+	Queue *EarlierQueue `json:"queue,omitempty"`
+}
+
+// EarlierQueue is the way that a merge queue went, less what a redo does again. Which tip an item gets depends on
+// timing, so a redo can ask for the same calls only if it is told.
+type EarlierQueue struct {
+	Base  Commit                `json:"base"`
+	Turns map[ItemID][]ItemTurn `json:"turns,omitempty"`
+	// Merged are in the order in which they were merged.
+	Merged []ItemID `json:"merged,omitempty"`
 }
 
 // Covers reports whether what happens in step, for the commit of owner, is done again.

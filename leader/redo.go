@@ -34,6 +34,7 @@ func (p *Project) Redo(dir logs.Dir, request RedoRequest) (*Execution, error) {
 	if err != nil {
 		return nil, err
 	}
+	redo.Queue = earlierQueue(earlier, redo)
 	inherited := inheritanceFrom(earlier, redo.Covers)
 	if request.Tell != nil {
 		tell := TellRequest{Step: redo.Step, Text: *request.Tell, Flags: request.Flags}

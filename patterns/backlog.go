@@ -37,6 +37,10 @@ type queue struct {
 	sentBack []*item
 	// held are ready, and change files that are reserved.
 	held []*item
+
+	// In a redo, the earlier run's items are merged first, and those that do not fit then are postponed.
+	isMergingReused bool
+	postponed       []*item
 }
 
 // backlog does a list of items side by side, and merges each once it is done, in merge_queue.go. An item that fails
@@ -50,8 +54,13 @@ func (s scope) backlog(step contracts.Step, in Work) Work {
 	if w := q.checkBase(in); w.failed() {
 		return w
 	}
+	earlier := q.earlierQueue()
 	return s.retryOnResume(func() Work {
 		q.reopenItems()
+		if earlier != nil {
+			q.redo(*earlier)
+			earlier = nil
+		}
 		q.drain()
 		return q.result(in)
 	})
@@ -133,12 +142,9 @@ func (q *queue) startItems() {
 			continue
 		}
 		it.isStarted = true
-		if it.Reused != nil {
-			it.reuse()
-			q.offer(it)
-			continue
+		if !it.isRepeated {
+			it.takeTurns(*q.step.Worker, contracts.ItemTurn{Tip: q.tip})
 		}
-		it.start(*q.step.Worker, q.tip)
 		q.working = append(q.working, it)
 		room--
 	}
@@ -153,7 +159,12 @@ func (q *queue) finishWork(step contracts.StepID) {
 	i := slices.IndexFunc(q.working, func(it *item) bool { return it.scope.id == step })
 	it := q.working[i]
 	q.working = slices.Delete(q.working, i, i+1)
+	q.takeWork(it)
+}
+
+func (q *queue) takeWork(it *item) {
 	it.work = q.host.Wait(it.future)
+	it.isRepeated = false
 	switch {
 	case it.work.failed():
 		q.failItem(it, it.work.failure.detail)

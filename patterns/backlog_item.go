@@ -1,8 +1,6 @@
 package patterns
 
 import (
-	"slices"
-
 	"convene/contracts"
 	"convene/contracts/textutil"
 )
@@ -21,9 +19,12 @@ type item struct {
 	from contracts.Commit
 	work Work
 
-	// sendBacks counts how often the work has not fitted the tip.
-	sendBacks int
-	repairs   []contracts.Repair
+	// isRepeated says that future, which the queue has yet to take, repeats the turns of the run that this one redoes.
+	isRepeated bool
+
+	// repairs are what the work has gone back for, and needs is what it goes back for next.
+	repairs []contracts.Repair
+	needs   contracts.Repair
 	// The files that conflicted and that changed when it was last put on the tip, and those that it has reserved.
 	conflicts, changed, reserved []string
 }
@@ -51,61 +52,72 @@ type itemScope struct {
 	share contracts.ItemShare
 }
 
-// scopeOn returns the item's scope, as if the item were a run of its own that began at tip.
-func (it *item) scopeOn(tip contracts.Commit) scope {
-	s := it.scope
+// beginTurn records a turn, and returns the item's scope for it: as if the item were a run of its own that began at
+// the turn's tip.
+func (it *item) beginTurn(s scope, turn contracts.ItemTurn) scope {
+	s.host.Note(contracts.Note{Step: s.id, Turn: &turn})
 	spec := *s.spec
 	spec.Task = it.Text
-	spec.Base = tip
+	spec.Base = turn.Tip
 	spec.Against = ""
 	spec.Parent = nil
 	s.spec = &spec
-	s.base = tip
+	s.base = turn.Tip
 	return s
 }
 
-// start has worker do the item from the beginning.
-func (it *item) start(worker contracts.Step, tip contracts.Commit) {
-	it.from = tip
-	it.sendBacks = 0
-	it.repairs = nil
-	it.scope.reviews.discard(func(step contracts.StepID) bool { return step.Within(it.scope.id) })
-	in := Work{commit: tip, checks: checkState{approved: it.excused}}
-	it.future = it.scopeOn(tip).fork(func(s scope) Work { return s.run(worker, in) })
+// takeTurns has worker do the item, in a branch of its own. There is one turn, unless a redo repeats an earlier run's.
+func (it *item) takeTurns(worker contracts.Step, turns ...contracts.ItemTurn) {
+	for _, turn := range turns {
+		if turn.Repair == "" {
+			it.repairs = nil
+		} else {
+			it.repairs = append(it.repairs, turn.Repair)
+		}
+	}
+	w := it.work
+	it.future = it.scope.fork(func(s scope) Work {
+		for _, turn := range turns {
+			switch {
+			case turn.Repair == "":
+				w = it.begin(it.beginTurn(s, turn), worker)
+			case !w.failed():
+				w = it.repair(it.beginTurn(s, turn), worker, w)
+			}
+		}
+		return w
+	})
 }
 
-// reuse takes the item's work from the run that this one does again. If that fails, the next try is afresh.
-func (it *item) reuse() {
-	it.from = it.Reused.Change.From
-	it.work = Work{commit: it.Reused.Change.To}
-	it.work.checks.approved = slices.Concat(it.excused, it.Reused.Approved)
-	it.Reused = nil
+// begin has worker do the item from the beginning.
+func (it *item) begin(s scope, worker contracts.Step) Work {
+	it.from = s.base
+	s.reviews.discard(func(step contracts.StepID) bool { return step.Within(s.id) })
+	return s.run(worker, Work{commit: s.base, checks: checkState{approved: it.excused}})
 }
 
 // repair gives the work back to its agent on a new tip, to resolve any conflicts and to pass the checks there.
-func (it *item) repair(worker contracts.Step, tip contracts.Commit) {
-	change := contracts.Diff{From: it.from, To: it.work.commit}
-	w := it.work
+func (it *item) repair(s scope, worker contracts.Step, w Work) Work {
+	tip := s.base
+	change := contracts.Diff{From: it.from, To: w.commit}
 	it.from = tip
-	it.future = it.scopeOn(tip).fork(func(s scope) Work {
-		s.setStatus(contracts.StepRunning, "back with its agent")
-		if w.editor == nil {
-			w = s.withLastEditorOf(worker, s.withLeaderAsEditor(w))
-		}
-		moved := s.pick(change, tip)
-		if len(moved.Files) == 0 {
-			return s.passChecks(w.withCommit(moved.Last()))
-		}
-		call := w.revisionCall(contracts.FixBrief{Conflicts: moved.Files})
-		call.Input = moved.Last()
-		call.Files = moved.Last()
-		call.Parents = []contracts.Commit{tip, change.To}
-		w = s.child("conflict").callForRevision(call, w)
-		if w.failed() {
-			return w
-		}
-		return s.passChecks(w)
-	})
+	s.setStatus(contracts.StepRunning, "back with its agent")
+	if w.editor == nil {
+		w = s.withLastEditorOf(worker, s.withLeaderAsEditor(w))
+	}
+	moved := s.pick(change, tip)
+	if len(moved.Files) == 0 {
+		return s.passChecks(w.withCommit(moved.Last()))
+	}
+	call := w.revisionCall(contracts.FixBrief{Conflicts: moved.Files})
+	call.Input = moved.Last()
+	call.Files = moved.Last()
+	call.Parents = []contracts.Commit{tip, change.To}
+	w = s.child("conflict").callForRevision(call, w)
+	if w.failed() {
+		return w
+	}
+	return s.passChecks(w)
 }
 
 // setState records where the item stands, which is also the status of its step.
@@ -113,7 +125,7 @@ func (it *item) setState(state contracts.ItemState) {
 	it.status = state.Status
 	it.reserved = nil
 	state.ID = it.ID
-	state.Repairs = it.repairs
+	state.Repairs = union(nil, it.repairs)
 	note := contracts.Note{Step: it.scope.id, Item: &state, Text: textutil.FirstLine(state.Reason)}
 	switch state.Status {
 	case contracts.ItemMerged:

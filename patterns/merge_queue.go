@@ -167,9 +167,6 @@ func (q *queue) advanceTip(merged []stackedItem) {
 	for _, it := range merged {
 		it.state.Status = contracts.ItemMerged
 		it.state.Checked = q.tip
-		it.state.Approved = slices.DeleteFunc(slices.Clone(it.work.checks.approved), func(id string) bool {
-			return slices.Contains(it.excused, id)
-		})
 		it.setState(it.state)
 	}
 }

@@ -16,12 +16,15 @@ const maxItemSendBacks = 5
 
 func (q *queue) sendBack(it *item, repair contracts.Repair) {
 	it.reserved = nil
-	it.sendBacks++
-	if it.sendBacks > maxItemSendBacks {
+	if q.isMergingReused {
+		q.postpone(it)
+		return
+	}
+	if len(it.repairs) >= maxItemSendBacks {
 		q.failItem(it, fmt.Sprintf("it went back to its agent %d times, and still does not fit", maxItemSendBacks))
 		return
 	}
-	it.repairs = union(it.repairs, []contracts.Repair{repair})
+	it.needs = repair
 	q.host.Note(contracts.Note{Step: it.scope.id, Text: it.describeRepair(repair)})
 	it.scope.setStatus(contracts.StepRunning, "waiting to go back to its agent")
 	q.sentBack = append(q.sentBack, it)
@@ -46,7 +49,7 @@ func (q *queue) startRepairs() {
 			continue
 		}
 		it.reserved = it.conflicts
-		it.repair(*q.step.Worker, q.tip)
+		it.takeTurns(*q.step.Worker, contracts.ItemTurn{Tip: q.tip, Repair: it.needs})
 		q.working = append(q.working, it)
 	}
 	q.sentBack = waiting
