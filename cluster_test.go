@@ -31,6 +31,10 @@ func TestConformance(t *testing.T) {
 		params.Files = append(params.Files, "testdata/scripts/"+name+".txtar")
 	}
 	params.Cmds["repo"] = func(ts *testscript.TestScript, _ bool, _ []string) {
+		if ts.Getenv("TEMPORAL_NAMESPACE") != "" { // a machine serves the project already
+			cmdRepo(ts, false, nil)
+			return
+		}
 		ts.Setenv("TEMPORAL_NAMESPACE", ts.Name())
 		cmdPublish(ts, false, nil)
 		cmdServe(ts, false, []string{"one"})
@@ -96,7 +100,8 @@ func cmdPublish(ts *testscript.TestScript, _ bool, _ []string) {
 }
 
 // servedEnv names the script's variables that `convene serve` inherits.
-var servedEnv = strings.Fields("PATH TMPDIR OUT GORACE GIT_CONFIG_NOSYSTEM ON_CLUSTER TEMPORAL_NAMESPACE SERVED_TOKEN")
+var servedEnv = strings.Fields(`
+	PATH TMPDIR OUT GORACE GIT_CONFIG_NOSYSTEM ON_CLUSTER TEMPORAL_NAMESPACE SERVED_TOKEN MAX_HISTORY_EVENTS`)
 
 // cmdServe implements `serve NAME [FLAG...]`. It starts `convene serve` as another machine would, with a clone and a
 // home of its own. The process id is in $OUT/NAME.pid, and the log in $OUT/NAME.log.

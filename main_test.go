@@ -16,6 +16,7 @@ import (
 
 	"convene/cmd"
 	"convene/internal/sandbox"
+	"convene/leader/temporal"
 	"convene/worker/process"
 )
 
@@ -26,9 +27,12 @@ func TestMain(m *testing.M) {
 // runConveneAndExit is the `convene` that scripts execute. The cluster tests set ON_CLUSTER, which sends the runs of
 // the same scripts to Temporal.
 func runConveneAndExit() {
-	isRun := len(os.Args) > 1 && os.Args[1] == "run"
+	isRun := len(os.Args) > 1 && (os.Args[1] == "run" || os.Args[1] == "queue")
 	if address := os.Getenv("ON_CLUSTER"); address != "" && isRun {
 		os.Args = slices.Insert(os.Args, 2, "--temporal="+address)
+	}
+	if events, err := strconv.Atoi(os.Getenv("MAX_HISTORY_EVENTS")); err == nil {
+		temporal.MaxHistoryEvents = events
 	}
 	os.Exit(cmd.Main())
 }

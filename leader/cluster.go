@@ -48,6 +48,8 @@ type ClusterExecution struct {
 	Inbox <-chan contracts.Event
 	// Mirror journals an event that the cluster has recorded, and applies it to Run.
 	Mirror func(contracts.Event) error
+	// BeginNext journals the start of another execution with the same settings, and applies it to Run.
+	BeginNext func() error
 	// AppendLog adds what another machine logged to one of a step's files.
 	AppendLog func(step contracts.StepID, file, text string)
 }
@@ -109,6 +111,7 @@ func (e *Execution) runOnCluster(ctx context.Context, attended bool) (contracts.
 		Agents:    e.settings.flowAgents(),
 		Inbox:     inbox,
 		Mirror:    e.mirror,
+		BeginNext: func() error { return e.recorder.record(contracts.Event{Execution: new(e.settings.execution)}) },
 		AppendLog: e.appendLog,
 	})
 }

@@ -117,12 +117,8 @@ func (r *PreparedRun) NothingToDo() string {
 		r.list.Name, textutil.Count(len(r.list.Skipped), "item"))
 }
 
-// Temporal refuses a payload of more than 2 MB, and the run spec is one. It also ends a history at 50 MB, which has the
-// list's context in it again for each call.
-const (
-	maxBacklogOnCluster = 1 << 20
-	maxContextOnCluster = 8 << 20
-)
+// Temporal refuses a payload of more than 2 MB, and the run spec is one.
+const maxBacklogOnCluster = 1 << 20
 
 func validateBacklogForCluster(spec contracts.RunSpec) error {
 	list := spec.Backlog()
@@ -133,10 +129,6 @@ func validateBacklogForCluster(spec contracts.RunSpec) error {
 	if size := len(contracts.JSON(list)); size > maxBacklogOnCluster {
 		return fmt.Errorf("--temporal sends the list in one message, and its %d KiB are past the limit of %d KiB: %s",
 			size>>10, maxBacklogOnCluster>>10, remedy)
-	}
-	if size := len(list.Context) * len(list.Items); size > maxContextOnCluster {
-		return fmt.Errorf("--temporal keeps what the list says for all once for each item, "+
-			"and those %d KiB are past the limit of %d KiB: %s", size>>10, maxContextOnCluster>>10, remedy)
 	}
 	return nil
 }

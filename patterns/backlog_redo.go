@@ -63,7 +63,7 @@ func (q *queue) mergeBatches() {
 	}
 }
 
-// postpone sets aside reused work that does not fit. It may rest on an item that is done again, and fit once that is in.
+// postpone sets aside reused work that does not fit. It may rest on an item that is done again.
 func (q *queue) postpone(it *item) {
 	it.scope.setStatus(contracts.StepPending, "waiting for the items that are done again")
 	q.postponed = append(q.postponed, it)

@@ -29,11 +29,19 @@ type Runtime interface {
 type Inbox struct {
 	// Events are answers, amendments, openings and cancels.
 	Events []contracts.Event
+	// IsRuntimeFull asks for the execution to end with RuntimeFull.
+	IsRuntimeFull bool
 	// toolRequests each run in a branch of their own.
 	toolRequests []func(branch)
 }
 
-func (i *Inbox) empty() bool { return len(i.Events) == 0 && len(i.toolRequests) == 0 }
+func (i *Inbox) empty() bool {
+	return len(i.Events) == 0 && len(i.toolRequests) == 0 && !i.IsRuntimeFull
+}
+
+// RuntimeFull is the reason for which an execution ends when its Runtime can hold no more of it. The end is not
+// journalled: the next execution follows at once.
+const RuntimeFull contracts.Reason = "runtime_full"
 
 // never is a condition for Await, Attempt or Check that does not come true.
 func never() bool { return false }

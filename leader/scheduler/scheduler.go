@@ -119,6 +119,9 @@ func (b branch) receive(inbox *Inbox) {
 			b.record(e)
 		}
 	}
+	if inbox.IsRuntimeFull {
+		b.stop(contracts.ExecutionEnd{Outcome: contracts.Paused, Reason: RuntimeFull})
+	}
 	for _, request := range inbox.toolRequests {
 		b.start(request)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"convene/contracts"
 	"convene/leader"
+	"convene/leader/scheduler"
 	"convene/logs"
 	"convene/worker/workspace"
 )
@@ -68,28 +69,47 @@ func (c *Cluster) IsExecuting(run *logs.Run) (bool, error) {
 	return true, nil
 }
 
-// Execute starts the execution's workflow, unless it is attaching to one, and mirrors it until it ends.
+// Execute starts the execution's workflow, unless it is attaching to one, and mirrors it until it ends. If its
+// history fills up, the run goes on in another.
 func (c *Cluster) Execute(ctx context.Context, execution leader.ClusterExecution) (contracts.ExecutionEnd, error) {
 	remote, err := execution.Repo.Remote(execution.Run.Spec.Cluster.Remote)
 	if err != nil {
 		return contracts.ExecutionEnd{}, err
 	}
-	// Each step is safe to repeat, so a crash half way leaves nothing stuck.
+	p := &poller{client: c.client}
+	for {
+		if err := c.begin(execution, remote); err != nil {
+			return contracts.ExecutionEnd{}, err
+		}
+		p.turnTo(workflowID(execution.Run))
+		end, err := c.follow(ctx, execution, remote, p)
+		if err != nil || end.Reason != scheduler.RuntimeFull {
+			return end, err
+		}
+		c.Acknowledge(execution.Run)
+		execution.Attached = false
+		if err := execution.BeginNext(); err != nil {
+			return contracts.ExecutionEnd{}, err
+		}
+	}
+}
+
+// begin gives the execution a workflow that has the journal. Each step is safe to repeat, so a crash half way leaves
+// nothing stuck.
+func (c *Cluster) begin(execution leader.ClusterExecution, remote *workspace.Remote) error {
 	journal, err := readJournal(execution.Run.Dir)
 	if err != nil {
-		return contracts.ExecutionEnd{}, err
+		return err
 	}
 	if !execution.Attached {
 		if err := c.startWorkflow(execution, remote, len(journal)); err != nil {
-			return contracts.ExecutionEnd{}, err
+			return err
 		}
 	}
-	if !hasWorkflowEvents(journal) {
-		if err := c.sendJournal(workflowID(execution.Run), journal); err != nil {
-			return contracts.ExecutionEnd{}, err
-		}
+	if hasWorkflowEvents(journal) {
+		return nil
 	}
-	return c.follow(ctx, execution, remote)
+	return c.sendJournal(workflowID(execution.Run), journal)
 }
 
 func readJournal(dir logs.Dir) ([]contracts.Event, error) {

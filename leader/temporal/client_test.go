@@ -98,7 +98,8 @@ func TestFollowRetriesAnOutageAndEndsOnARefusal(t *testing.T) {
 		serviceerror.NewQueryFailed("cannot replay"),
 	} {
 		server := &fakeServer{queryErrors: append(slices.Clone(outage), refusal)}
-		_, err := server.cluster().follow(t.Context(), leader.ClusterExecution{Run: clusterRun()}, nil)
+		execution := leader.ClusterExecution{Run: clusterRun()}
+		_, err := server.cluster().follow(t.Context(), execution, nil, &poller{client: server})
 		if !errors.Is(err, refusal) {
 			t.Errorf("got %v, want %v", err, refusal)
 		}

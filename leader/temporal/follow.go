@@ -29,9 +29,8 @@ const (
 // follow mirrors a workflow's events and sends it the inbox's, until the execution ends. It waits out an outage of
 // any length, and returns any other error.
 func (c *Cluster) follow(
-	ctx context.Context, execution leader.ClusterExecution, remote *workspace.Remote,
+	ctx context.Context, execution leader.ClusterExecution, remote *workspace.Remote, p *poller,
 ) (contracts.ExecutionEnd, error) {
-	p := &poller{client: c.client, workflowID: workflowID(execution.Run)}
 	reporting, stopReporting := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopReporting()
 	go c.reportWaiting(reporting, execution.Agents, p)
@@ -91,26 +90,33 @@ func explainPollError(err error) error {
 		"and TEMPORAL_NAMESPACE and TEMPORAL_API_KEY; a resume then attaches again", err)
 }
 
-// poller exchanges events with one workflow.
+// poller exchanges events with one workflow at a time.
 type poller struct {
 	client     client.Client
 	workflowID string
-	// outbox holds the answers and cancels that the workflow has yet to receive.
+	// outbox holds the answers and cancels, of which the workflow has received the first sent.
 	outbox []contracts.Event
+	sent   int
 
 	mu      sync.Mutex
 	lastErr error
+}
+
+// turnTo changes the workflow. It gets the whole outbox, since the last one may have been ending as some of that came.
+func (p *poller) turnTo(workflowID string) {
+	p.workflowID = workflowID
+	p.sent = 0
 }
 
 // poll sends the outbox, and returns the events after seq.
 func (p *poller) poll(seq int) (page, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), pollTimeout)
 	defer cancel()
-	for len(p.outbox) > 0 {
-		if err := p.client.SignalWorkflow(ctx, p.workflowID, "", inboxSignal, p.outbox[0]); err != nil {
+	for p.sent < len(p.outbox) {
+		if err := p.client.SignalWorkflow(ctx, p.workflowID, "", inboxSignal, p.outbox[p.sent]); err != nil {
 			return page{}, err
 		}
-		p.outbox = p.outbox[1:]
+		p.sent++
 	}
 	response, err := p.client.QueryWorkflowWithOptions(ctx, &client.QueryWorkflowWithOptionsRequest{
 		WorkflowID:           p.workflowID,

@@ -1,12 +1,20 @@
 package temporal
 
 import (
+	"slices"
+
 	"go.temporal.io/sdk/workflow"
 
 	"convene/contracts"
 	"convene/leader/scheduler"
 	"convene/logs"
 )
+
+// By default, Temporal terminates a workflow whose history has 51,200 events or 50 MB. An execution ends well before.
+const maxHistoryBytes = 40 << 20
+
+// MaxHistoryEvents is a variable so that a test can fill a history quickly.
+var MaxHistoryEvents = 40_000
 
 type workflowInput struct {
 	Version   version
@@ -58,10 +66,23 @@ func executionWorkflow(root workflow.Context, input workflowInput) error {
 		inbox.Events = append(inbox.Events, contracts.Event{Cancel: &struct{}{}})
 	})
 	workflow.Go(ctx, func(ctx workflow.Context) { runtime{workflowState: state, ctx: ctx}.receiveSpending() })
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		_ = workflow.Await(ctx, func() bool { return state.isHistoryFull(ctx) }) // nothing cancels ctx
+		inbox.IsRuntimeFull = true
+	})
 	end := scheduler.Run(runtime{workflowState: state, ctx: ctx}, state.run, input.Scheduler, inbox)
 	state.end = &end
 	workflow.GetSignalChannel(ctx, acknowledgeSignal).Receive(ctx, nil)
 	return nil
+}
+
+// isHistoryFull is false until a call has ended, so that a run whose journal alone fills a history still gets on.
+func (s *workflowState) isHistoryFull(ctx workflow.Context) bool {
+	info := workflow.GetInfo(ctx)
+	if info.GetCurrentHistoryLength() < MaxHistoryEvents && info.GetCurrentHistorySize() < maxHistoryBytes {
+		return false
+	}
+	return slices.ContainsFunc(s.events, func(e contracts.Event) bool { return e.Reply != nil })
 }
 
 // receiveJournal applies the events from before the workflow. A client that attaches may send some of them again.
