@@ -25,14 +25,30 @@ type page struct {
 	pager
 	// empty is shown while there is no text.
 	empty string
-	// log is set on a log page, and isLoaded once a diff page has its diff.
-	log      *logs.LogTail
-	isLoaded bool
+	// log is set on a log page.
+	log *logs.LogTail
+	// diffAt is how far the step had got when its diff was read, or nil until a diff page has one.
+	diffAt *stepStage
+}
+
+// stepStage is how far a step has got. Its diff is read again when that changes.
+type stepStage struct {
+	status   contracts.StepStatus
+	launches int
+}
+
+func (l *Live) stageOf(id contracts.StepID) stepStage {
+	step := l.reader.Run.Step(id)
+	if step == nil {
+		return stepStage{}
+	}
+	return stepStage{status: step.Status, launches: len(step.Launches)}
 }
 
 // loadedPatch is the outcome of loading the diff for a page.
 type loadedPatch struct {
 	page  *page
+	stage stepStage
 	patch string
 	err   error
 }
@@ -57,10 +73,10 @@ func (l *Live) open(kind pageKind) {
 
 // loadPage brings the page's text up to date.
 func (l *Live) loadPage() tea.Cmd {
-	switch {
-	case l.page.kind == logPage:
+	switch l.page.kind {
+	case logPage:
 		l.addLog(l.page.log.ReadNew())
-	case l.page.kind == diffPage && !l.page.isLoaded:
+	case diffPage:
 		return l.loadDiff()
 	}
 	return nil
@@ -93,18 +109,22 @@ func (l *Live) loadDiff() tea.Cmd {
 	if l.diff != nil && l.diff.result.page == current {
 		l.addDiff(l.diff.result)
 		l.diff = nil
+	}
+	stage := l.stageOf(current.step)
+	if current.diffAt != nil && *current.diffAt == stage {
 		return nil
 	}
 	var wake tea.Cmd
 	l.diff, wake = inBackground(func() loadedPatch {
 		patch, err := l.options.Patch(current.step)
-		return loadedPatch{page: current, patch: patch, err: err}
+		return loadedPatch{page: current, stage: stage, patch: patch, err: err}
 	})
 	return wake
 }
 
 func (l *Live) addDiff(loaded loadedPatch) {
-	l.page.isLoaded = true
+	l.page.diffAt = &loaded.stage
+	l.page.paragraphs = nil
 	l.page.empty = "This step has changed nothing."
 	if loaded.err != nil {
 		l.page.add("", loaded.err.Error(), &l.bad)

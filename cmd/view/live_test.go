@@ -298,6 +298,21 @@ func TestDShowsTheChosenStepsDiff(t *testing.T) {
 	)
 }
 
+func TestADiffIsReadAgainWhenItsStepMovesOn(t *testing.T) {
+	f := newFixture(t)
+	f.start("edits", "")
+	reads := 0
+	f.view.options.Patch = func(contracts.StepID) (string, error) {
+		reads++
+		return numberedLines(fmt.Sprintf("+read %d, line %%d", reads), 300/reads), nil
+	}
+	f.expectAfter(t, press{"d", `^\+read 1, line 1$`}, press{keyDown, `\n>▸ edits.*\n\+read 1, line 2$`})
+	f.start("edits", "")
+	f.expectAfter(t, press{"", `\n>▸ edits.*\n\+read 2, line 2$`}, press{keyEnd, `^\+read 2, line 150\nend`})
+	f.end("edits", contracts.StepDone)
+	f.expectAfter(t, press{"", `^\+read 3, line 100\nend`})
+}
+
 func TestTTellsTheChosenStepOrTheRun(t *testing.T) {
 	f := newFixture(t)
 	f.start("first", "")
