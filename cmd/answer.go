@@ -19,7 +19,7 @@ func (a *app) answerCommand() *cobra.Command {
 		Short: "Answer a run that is waiting, and go on with it",
 		Example: `  convene answer yes
   convene answer add-per-key "Use a token bucket" --step limiter`,
-		Args: cobra.RangeArgs(1, 2),
+		Args: runAndTextArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.answer(cmd.Context(), args, contracts.StepID(step), detach)
 		},
@@ -31,7 +31,7 @@ func (a *app) answerCommand() *cobra.Command {
 
 func (a *app) answer(ctx context.Context, args []string, step contracts.StepID, detach bool) error {
 	text := args[len(args)-1]
-	project, run, err := a.readRun(runName(args[:len(args)-1]))
+	project, run, err := a.readRunBeforeText("answer", args)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,10 @@
 package cmd
 
 import (
+	"errors"
 	"fmt"
+
+	"github.com/spf13/cobra"
 
 	"convene/contracts"
 	"convene/leader"
@@ -85,6 +88,34 @@ func readRunAndStepToChange(project *leader.Project, args []string) (*logs.Run, 
 			"give the start or the end of its id", args[0], run.Spec.Run)
 	}
 	return run, step, err
+}
+
+// runAndTextArgs validates the arguments [RUN] TEXT.
+func runAndTextArgs(cmd *cobra.Command, args []string) error {
+	usage := cmd.CommandPath() + ` [RUN] "TEXT" [--step STEP]`
+	switch {
+	case len(args) == 0:
+		return errors.New("the text is missing: " + usage)
+	case len(args) > 2:
+		return errors.New("put the text in quotes, and any step after --step: " + usage)
+	}
+	return nil
+}
+
+// readRunBeforeText resolves the RUN of [RUN] TEXT. `tell limiter TEXT` must not go to all of the run add-limiter-3f9a.
+func (a *app) readRunBeforeText(command string, args []string) (*leader.Project, *logs.Run, error) {
+	project, err := a.findProject()
+	if err != nil {
+		return nil, nil, err
+	}
+	name := runName(args[:len(args)-1])
+	if name != latestRun && !project.HasRunClearlyNamed(name) {
+		if latest, err := project.ReadRun(latestRun); err == nil && leader.MayHaveStep(latest, contracts.StepID(name)) {
+			return nil, nil, fmt.Errorf(`%s is a step: convene %s "TEXT" --step %[1]s`, name, command)
+		}
+	}
+	run, err := project.ReadRun(name)
+	return project, run, err
 }
 
 // readRunOrStep resolves a lone argument: as a step of the latest run if one has exactly that name, or else as a run.

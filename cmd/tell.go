@@ -20,7 +20,7 @@ func (a *app) tellCommand() *cobra.Command {
 with your words. Later agents and reviewers see them too. A run that has stopped gets them on resume.`,
 		Example: `  convene tell "Use the existing retry helper"
   convene tell add-per-key "Keep the old flag working" --step cli`,
-		Args: cobra.RangeArgs(1, 2),
+		Args: runAndTextArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.tell(cmd.Context(), args, contracts.StepID(step))
 		},
@@ -31,12 +31,14 @@ with your words. Later agents and reviewers see them too. A run that has stopped
 
 func (a *app) tell(ctx context.Context, args []string, step contracts.StepID) error {
 	text := args[len(args)-1]
-	project, run, err := a.readRun(runName(args[:len(args)-1]))
+	project, run, err := a.readRunBeforeText("tell", args)
 	if err != nil {
 		return err
 	}
-	if len(args) == 1 && isRunID(project, text) {
-		return fmt.Errorf(`%s is a run, and the text is missing: convene tell %[1]s "TEXT"`, text)
+	if len(args) == 1 {
+		if err := requireMoreThanAName(project, run, text); err != nil {
+			return err
+		}
 	}
 	request := leader.TellRequest{Step: step, Text: text, Flags: contracts.Flags{Config: a.configFile}}
 	run, err = project.Tell(ctx, run, request)
@@ -49,6 +51,18 @@ func (a *app) tell(ctx context.Context, args []string, step contracts.StepID) er
 	}
 	if !run.Live && run.Outcome() != contracts.Done {
 		a.stdout.Next(a.hints(run).CommandWithRunID(run, "resume"))
+	}
+	return nil
+}
+
+// requireMoreThanAName refuses a lone argument that names a run or a step. An amendment cannot be taken back.
+func requireMoreThanAName(project *leader.Project, latest *logs.Run, text string) error {
+	const toSendIt = "If that word is the text, name the run before it"
+	if latest.Step(contracts.StepID(text)) != nil {
+		return fmt.Errorf(`%s is a step, and the text is missing: convene tell "TEXT" --step %[1]s`+"\n"+toSendIt, text)
+	}
+	if text != "" && project.HasRunClearlyNamed(text) {
+		return fmt.Errorf(`%s is a run, and the text is missing: convene tell %[1]s "TEXT"`+"\n"+toSendIt, text)
 	}
 	return nil
 }

@@ -6,6 +6,9 @@
 package leader
 
 import (
+	"slices"
+	"strings"
+
 	"convene/contracts"
 	"convene/logs"
 	"convene/worker/workspace"
@@ -38,6 +41,14 @@ func FindProject(dir string, options Options) (*Project, error) {
 // FindRun returns the folder of the run that has this id, or this unique part of it. "" and "last" mean the latest run.
 func (p *Project) FindRun(name string) (logs.Dir, error) {
 	return logs.Find(p.checkout.RecordsPath(), name)
+}
+
+// HasRunClearlyNamed reports whether name is "last", or the start or the end of the id of any run.
+func (p *Project) HasRunClearlyNamed(name string) bool {
+	dirs, _ := logs.Runs(p.checkout.RecordsPath()) // finding the run reports the error
+	return name == logs.LastRun || slices.ContainsFunc(dirs, func(dir logs.Dir) bool {
+		return strings.Contains(string(dir.Run()), name) && dir.IsClearlyNamed(name)
+	})
 }
 
 // ReadRun returns the current state of the run that FindRun finds.
