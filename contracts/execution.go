@@ -31,6 +31,8 @@ type Flags struct {
 	Budget  *float64      `json:"budget_usd,omitempty"`
 	Timeout time.Duration `json:"timeout_ns,omitempty"`
 	Jobs    int           `json:"jobs,omitempty"`
+	// Editor, as NAME=CLI[:MODEL], is a redo's choice that the follow-up made by `open` keeps. It overrides Agent.
+	Editor string `json:"editor,omitempty" mask:"no"`
 }
 
 // Billing says who is charged for an agent's calls.

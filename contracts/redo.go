@@ -54,12 +54,27 @@ func (redos Redos) Cover(call Call) bool {
 
 // AgentFor returns who makes a call: its agent, or the alias that the latest redo to change that agent there gave it.
 func (redos Redos) AgentFor(call Call) AgentName {
-	for i, redo := range slices.Backward(redos) {
-		if call.Subcall == nil && redo.Covers(call.Step, call.Owner) && redo.Changes(call.Agent) {
-			return call.Agent.Alias(i)
-		}
+	if i, found := redos.lastToChange(call); found {
+		return call.Agent.Alias(i)
 	}
 	return call.Agent
+}
+
+// ChoiceFor returns the CLI[:MODEL] on which a redo has a call made, or "" if its agent is as configured.
+func (redos Redos) ChoiceFor(call Call) string {
+	if i, found := redos.lastToChange(call); found {
+		return redos[i].Choice
+	}
+	return ""
+}
+
+func (redos Redos) lastToChange(call Call) (index int, found bool) {
+	for i, redo := range slices.Backward(redos) {
+		if call.Subcall == nil && redo.Covers(call.Step, call.Owner) && redo.Changes(call.Agent) {
+			return i, true
+		}
+	}
+	return 0, false
 }
 
 // WithAliases returns names, followed by the aliases that the redos give to those and to the agents that they name.

@@ -172,11 +172,16 @@ func requireNoQuestion(run *logs.Run, step contracts.StepID) error {
 
 // likelyCLI returns the CLI that opening a step would start: its own agent's, or else the last editor's.
 func likelyCLI(run *logs.Run, step contracts.StepID) contracts.CLI {
+	launch := run.Step(step).LastAgentLaunch()
+	if edit, found := lastEdit(run, ""); launch == nil && found {
+		launch = run.Step(edit.Step).LastAgentLaunch()
+	}
 	agent := contracts.Worker
-	if launch := run.Step(step).LastAgentLaunch(); launch != nil {
+	if launch != nil {
+		if launch.CLI != "" { // a call that was reused has none
+			return worker.InteractiveCLI(launch.CLI)
+		}
 		agent = launch.Agent
-	} else if edit, found := lastEdit(run, ""); found {
-		agent = edit.Reply.Agent
 	}
 	for _, billing := range run.Execution.Billing {
 		if billing.Agent == agent {

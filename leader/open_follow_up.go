@@ -42,13 +42,20 @@ func (p *Project) followUpByHand(ctx context.Context, parent *logs.Run, request 
 	if err != nil {
 		return nil, err
 	}
+	// The follow-up is no redo, and has no alias: the agent itself takes the choice, and with it the conversation.
+	conversation := edit.Reply.Conversation
+	call := contracts.Call{Step: edit.Step, Owner: edit.Reply.Owner, Agent: edit.Reply.Agent}
+	if choice := parent.Spec.Redos.ChoiceFor(call); choice != "" {
+		flags.Editor = string(call.Agent) + "=" + choice
+		conversation.Agent = conversation.Agent.Unaliased()
+	}
 	inParentsFolder := *p
 	inParentsFolder.checkout.Folder = parent.Spec.Folder
 	execution, err := inParentsFolder.Start(Request{
 		Task:     "Go on by hand. The user chooses what to change in the earlier work, and nothing else is asked for.",
 		Continue: string(parent.Spec.Run),
 		Flags:    flags,
-		byHand:   &followUpByHand{flow: flowByHand(parent, edit), conversation: edit.Reply.Conversation},
+		byHand:   &followUpByHand{flow: flowByHand(parent, edit), conversation: conversation},
 	})
 	if err != nil {
 		return nil, err

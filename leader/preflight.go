@@ -67,7 +67,8 @@ func (s *settings) validateFence() error {
 func (s *settings) validateAgent(name contracts.AgentName) error {
 	agent, defined := s.config.Agents[name]
 	if !defined {
-		return fmt.Errorf("the run needs the agent %s, which the config no longer has: put it back", name)
+		return fmt.Errorf("the run needs the agent %s, which the config no longer has: put it back",
+			name.Unaliased())
 	}
 	if agent.CLI == "" {
 		return noCLIError()

@@ -90,6 +90,7 @@ func overrideFlags(previous, given contracts.Flags) contracts.Flags {
 		Budget:  cmp.Or(given.Budget, previous.Budget),
 		Timeout: cmp.Or(given.Timeout, previous.Timeout),
 		Jobs:    cmp.Or(given.Jobs, previous.Jobs),
+		Editor:  previous.Editor,
 	}
 }
 

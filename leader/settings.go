@@ -47,6 +47,7 @@ func loadConfig(checkout workspace.Project, flags contracts.Flags, redos contrac
 		File:       flags.Config,
 		UserFile:   userConfigFile(),
 		Agent:      flags.Agent,
+		Editor:     flags.Editor,
 		Redos:      redos,
 		CLIs:       clis,
 		DefaultCLI: agents.Installed(),

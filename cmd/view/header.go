@@ -60,8 +60,8 @@ func (s *Screen) printLimits(execution contracts.Execution) {
 	}
 	var unpriced []contracts.AgentName
 	for _, billing := range execution.Billing {
-		if !billing.CostKnown {
-			unpriced = append(unpriced, billing.Agent)
+		if agent := billing.Agent.Unaliased(); !billing.CostKnown && !slices.Contains(unpriced, agent) {
+			unpriced = append(unpriced, agent)
 		}
 	}
 	if len(unpriced) > 0 {

@@ -5,9 +5,11 @@ package e2e_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"convene/contracts"
 	"convene/internal/model"
+	"convene/internal/sandbox"
 )
 
 func TestARedoCallsOnlyItsTaskAndWhatFollows(t *testing.T) {
@@ -45,4 +47,49 @@ func TestARedoCallsOnlyItsTaskAndWhatFollows(t *testing.T) {
 			t.Errorf("the files hold %q", files)
 		}
 	})
+}
+
+func TestOpenGoesOnInTheConversationAndOnTheModelOfARedo(t *testing.T) {
+	t.Parallel()
+	const again, earlier, finish, later = "Do it again", "I will greet first.", "Finish it", "It is finished."
+	const more, added = "Add a farewell", "That is added."
+	r := newRig(t, codex, "", model.Play(
+		model.When(more, model.Run("echo bye >> hello.txt"), model.Say(added)),
+		model.When(fixCheckBrief, model.Say(later).And(model.Run("echo fixed >> hello.txt")), done),
+		model.When(finish, model.Run("echo bonjour >> hello.txt"), model.Say("Over to you.")),
+		model.When(again, model.Say(earlier).And(model.Run("echo hello > hello.txt")), model.Run("./hang.sh")),
+		model.When(task, model.Run("echo fixed > hello.txt"), done),
+	))
+	started := r.commitHangScript()
+	r.convene("done", "run", "--flow=single", "--check=grep fixed hello.txt", task)
+	before := len(r.api.Requests())
+	redo := r.Start("redo", "--json", "last", "worker", "--tell", again, "-a", codex.name+":"+codex.otherModel)
+	waitUntilHung(started, 2*time.Minute)
+
+	// The first visit is to the call at work, and the second to the run that is over.
+	open := sandbox.Binary(t) + " open"
+	w := newWindow(r, open+"; clear; echo between; read line; "+open)
+	r.waitForPause(redo)
+	w.pressUntil("Open restricted", "Home")
+	w.tmux("send-keys", "Enter")
+	w.pressUntil(earlier)
+	w.submit(finish, "Over to you.")
+	w.submit("/quit", "between")
+	w.tmux("send-keys", "Enter")
+	w.pressUntil("Open restricted", "Home")
+	w.tmux("send-keys", "Enter")
+	w.pressUntil(later)
+	w.submit(more, added)
+	w.submit("/quit", "exit=0")
+	w.tmux("kill-server")
+
+	got := r.convene("done", "status")
+	if text := r.Git("show", got.Branch+":hello.txt"); text != "hello\nbonjour\nfixed\nbye" {
+		t.Errorf("hello.txt holds %q", text)
+	}
+	for _, request := range r.api.Requests()[before:] {
+		if !strings.HasSuffix(codex.otherModel, request.Model) {
+			t.Errorf("the model %s was asked:\n%s", request.Model, request.Prompt)
+		}
+	}
 }

@@ -79,12 +79,17 @@ func (r *reader) resolveAgents() map[contracts.AgentName]contracts.Agent {
 		r.applyAgentFlag(&defaults, flagChoice)
 	}
 
+	editor, editorChoice, _ := SplitAgentFlag(r.Editor)
+
 	agents := map[contracts.AgentName]contracts.Agent{}
 	withoutCommand := map[position][]contracts.AgentName{} // by where their CLI was chosen
 	for _, name := range r.agentNames() {
 		draft := r.override(defaults, r.agents[name])
 		if name == target {
 			r.applyAgentFlag(&draft, flagChoice)
+		}
+		if string(name) == editor {
+			r.applyAgentFlag(&draft, editorChoice)
 		}
 		// What agents inherit is repeated as an alias is, so it counts towards the same limit.
 		r.countNodes(position{source: &source{name: "defaults"}}, draft.nodeCount())

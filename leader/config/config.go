@@ -14,6 +14,7 @@ type Options struct {
 	File       string          // --config, which replaces the search from Dir up to Root
 	UserFile   string          // the user's own config, which the project's overrides; may be missing
 	Agent      string          // --agent [NAME=]CLI[:MODEL]
+	Editor     string          // NAME=CLI[:MODEL], which overrides Agent
 	Redos      contracts.Redos // each one's choice adds aliases of the agents that it changes
 	CLIs       []contracts.CLI // the valid values of `cli`
 	DefaultCLI contracts.CLI   // for agents that name none; "" if none is installed

@@ -56,7 +56,7 @@ func (x *execution) reachedTokenCap(step contracts.StepID, agent contracts.Agent
 }
 
 func (x *execution) tokenCapError(agent contracts.AgentName) *contracts.AttemptError {
-	detail := fmt.Sprintf("%s reached its cap of %d tokens for one call", agent, x.Agents[agent].Tokens)
+	detail := fmt.Sprintf("%s reached its cap of %d tokens for one call", agent.Unaliased(), x.Agents[agent].Tokens)
 	return &contracts.AttemptError{Kind: contracts.TokenCapReached, Detail: detail}
 }
 

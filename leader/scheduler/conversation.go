@@ -56,7 +56,7 @@ func (x *execution) conversationForLaunch(request worker.LaunchRequest) contract
 func (x *execution) conversationForUser(call contracts.Call) contracts.Conversation {
 	if step := x.run.Step(call.Step); step != nil {
 		for _, launch := range slices.Backward(step.Launches) {
-			if launch.Agent == call.Agent && launch.ReachedModel() {
+			if launch.Agent == call.Agent.Unaliased() && launch.ReachedModel() {
 				return launch.Conversation
 			}
 		}
