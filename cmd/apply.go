@@ -97,7 +97,7 @@ func (a *app) apply(args []string, request leader.ApplyRequest) error {
 // describeShortfall says why a result is less than done, or returns "".
 func describeShortfall(run *logs.Run) string {
 	switch end := run.End; {
-	case end.Reason == contracts.ItemsFailed || end.Unfinished() && run.EndsAtQueueTip():
+	case end.IsPartOfQueue() || end.Unfinished() && run.EndsAtQueueTip():
 		return "Note that the result has only the merged items: " + run.ItemCounts().String() + "."
 	case end.Unfinished():
 		return fmt.Sprintf("Note that this is unfinished work: the run's outcome is %s.", end.Outcome)

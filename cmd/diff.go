@@ -108,6 +108,8 @@ func (a *app) describeDiff(run *logs.Run, step contracts.StepID, diff *leader.Di
 	subject := cmp.Or(string(step), string(run.Spec.Run))
 	isEmpty := len(diff.Deltas) == 0
 	switch state := fmt.Sprintf("%s is %s. ", run.Spec.Run, run.Outcome()); {
+	case diff.SoFar && isEmpty && step != "":
+		notes = append(notes, state+subject+" has made no change so far.")
 	case diff.SoFar && isEmpty:
 		notes = append(notes, state+"There is no change so far.")
 	case diff.SoFar && diff.Merged:

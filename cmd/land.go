@@ -15,7 +15,8 @@ func (a *app) landCommand() *cobra.Command {
 		Use:   "land [RUN]",
 		Short: "Put a run's commits on your branch, rebased and checked",
 		Long: `Rebase a run that is done, if need be, and fast-forward the branch that it started from to the
-very commit that was checked. If that cannot be done, your branch and your files stay as they are.`,
+very commit that was checked. If that cannot be done, your branch and your files stay as they are.
+Of a queue that has stopped short, it takes the merged items.`,
 		Example: `  convene land
   convene land add-per-key --onto release --without docs`,
 	}

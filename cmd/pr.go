@@ -19,7 +19,8 @@ func (a *app) prCommand() *cobra.Command {
 		Short: "Push a run's commits, and open a pull request",
 		Long: `Rebase a run that is done onto the branch as origin has it, push it under the run's branch name,
 and open a pull request with the report as its body. A second time, update the same one.
-It uses gh, glab or tea, whichever is logged in. With none, it says where to open the request.`,
+It uses gh, glab or tea, whichever is logged in. With none, it says where to open the request.
+Of a queue that has stopped short, it takes the merged items.`,
 		Example: `  convene pr
   convene pr add-per-key --onto release --draft
   convene pr --onto upstream/main`,

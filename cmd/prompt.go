@@ -77,7 +77,7 @@ func (p *prompter) withdraw() {
 }
 
 func (p *prompter) nextQuestion(run *logs.Run) *contracts.Event {
-	for _, question := range run.QuestionsForUser() {
+	for _, question := range run.QuestionsOfExecution() {
 		// An opened step is answered by leaving it, in another terminal.
 		if !p.handled[question.Key] && question.Question.Kind != contracts.AskOpened {
 			return &question

@@ -10,6 +10,7 @@ import (
 	"convene/contracts"
 	"convene/leader"
 	"convene/leader/backlog"
+	"convene/logs"
 )
 
 func (a *app) queueCommand() *cobra.Command {
@@ -55,13 +56,13 @@ func (a *app) queue(request leader.Request, detach bool) error {
 	if err != nil {
 		return err
 	}
-	if summary := prepared.NothingToDo(); summary != "" {
+	if nothing := prepared.NothingToDo(); nothing != nil {
 		prepared.Close()
-		a.messages().Print(summary)
+		a.messages().Print(nothing.Summary)
 		if !a.json {
 			return nil
 		}
-		return printJSON(a.stdout, newNoRunJSON(summary))
+		return printJSON(a.stdout, newNoRunJSON(nothing))
 	}
 	execution, err := prepared.Start()
 	if err != nil {
@@ -82,11 +83,11 @@ func (a *app) prepare(request leader.Request) (*leader.Project, *leader.Prepared
 // noRunJSON is the result of a list with nothing to do, for which no run starts.
 type noRunJSON struct {
 	errorJSON
-	Items []contracts.ItemState `json:"items"`
+	Items []logs.ItemResult `json:"items"`
 }
 
-func newNoRunJSON(summary string) noRunJSON {
-	return noRunJSON{errorJSON{Version: 1, Outcome: contracts.Done, Summary: summary}, []contracts.ItemState{}}
+func newNoRunJSON(nothing *leader.NothingToDo) noRunJSON {
+	return noRunJSON{errorJSON{Version: 1, Outcome: contracts.Done, Summary: nothing.Summary}, nothing.Items}
 }
 
 //nolint:lll // a tag cannot be wrapped
@@ -112,9 +113,9 @@ func (a *app) mcpQueue(_ context.Context, in queueInput) ([]string, error) {
 		defer prepared.Close()
 		return []string{formatJSON(dryRunJSON{prepared.DryRun(), newErrorJSON(prepared.Preflight())})}, nil
 	}
-	if summary := prepared.NothingToDo(); summary != "" {
+	if nothing := prepared.NothingToDo(); nothing != nil {
 		prepared.Close()
-		return []string{formatJSON(newNoRunJSON(summary))}, nil
+		return []string{formatJSON(newNoRunJSON(nothing))}, nil
 	}
 	execution, err := prepared.Start()
 	if err != nil {

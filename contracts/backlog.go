@@ -32,6 +32,12 @@ const QueueStepPrefix = "queue."
 // IsQueuesOwn reports whether the step is one of those.
 func (id StepID) IsQueuesOwn() bool { return strings.HasPrefix(path.Base(string(id)), QueueStepPrefix) }
 
+// RebaseStepPrefix begins the name of a rebase's step.
+const RebaseStepPrefix = "rebase."
+
+// IsInRebase reports whether the step is a rebase's, or inside one.
+func (id StepID) IsInRebase() bool { return strings.HasPrefix(string(id), RebaseStepPrefix) }
+
 // Item is one task of a backlog.
 type Item struct {
 	ID    ItemID `json:"id"`

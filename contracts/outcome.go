@@ -81,6 +81,8 @@ type ExecutionEnd struct {
 	NoLongerTracked []string `json:"untracked,omitempty"`
 	// Omitted says what an unfinished run's Commit lacks of its agents' work, and why.
 	Omitted []string `json:"omitted,omitempty"`
+	// AtQueueTip says that a queue has stopped unfinished, and that Commit holds its merged items and nothing else.
+	AtQueueTip bool `json:"at_queue_tip,omitempty"`
 	// FirstReleaseWork is what that release recorded of a paused run in place of Commit: the paused step's input.
 	FirstReleaseWork Commit `json:"held,omitempty"`
 }
@@ -108,9 +110,11 @@ func (e ExecutionEnd) ResultBranch() string {
 	return e.Branch
 }
 
-// IsDeliverable reports whether all of the result has been checked and reviewed. That holds for a queue's merged items
-// even if others have failed.
-func (e ExecutionEnd) IsDeliverable() bool { return e.Outcome == Done || e.Reason == ItemsFailed }
+// IsDeliverable reports whether all of the result has been checked and reviewed.
+func (e ExecutionEnd) IsDeliverable() bool { return e.Outcome == Done || e.IsPartOfQueue() }
+
+// IsPartOfQueue reports whether the result is the merged items of a queue, to which a resume may add the others.
+func (e ExecutionEnd) IsPartOfQueue() bool { return e.Reason == ItemsFailed || e.AtQueueTip }
 
 // Resumable reports whether a resume can take the run further.
 func (e ExecutionEnd) Resumable() bool {

@@ -65,7 +65,7 @@ func (p *Project) Answer(ctx context.Context, run *logs.Run, request AnswerReque
 		}
 		// The process ended before it took the answer.
 	}
-	if run.Rebase != nil {
+	if run.Rebase != nil && question.Step.IsInRebase() {
 		// Only the command that began the rebase knows what is to follow it.
 		return Answered{Step: question.Step, Run: run}, contracts.AsMachineError(run.Dir.Post(answer))
 	}

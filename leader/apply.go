@@ -63,6 +63,7 @@ func (p *Project) Apply(ctx context.Context, run *logs.Run, request ApplyRequest
 		Result:       run.End.Commit,
 		BeforeRebase: resultsBeforeRebase(run),
 		Untrack:      run.End.NoLongerTracked,
+		Checklists:   run.Spec.Checklists(),
 		Part:         part,
 		Guard:        checker.guard,
 	}
@@ -101,11 +102,18 @@ func resultsBeforeRebase(run *logs.Run) []contracts.Commit {
 
 func choosePart(run *logs.Run, request ApplyRequest) (workspace.Part, error) {
 	part := workspace.Part{Paths: request.Paths}
-	if request.Step == "" {
-		return part, nil
+	leftOut, err := stepsToLeaveOut(run, run.LandedWithout())
+	if err != nil || request.Step == "" && len(leftOut) == 0 {
+		return part, err
 	}
 	for _, commit := range run.End.History {
 		part.History = append(part.History, commit.Commit)
+		if !slices.Contains(leftOut, commit.Step) {
+			part.Commits = append(part.Commits, commit.Commit)
+		}
+	}
+	if request.Step == "" {
+		return part, nil
 	}
 	part.Commits = run.End.StepCommits(request.Step)
 	if len(part.Commits) > 0 {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"convene/contracts"
-	"convene/contracts/textutil"
 	"convene/logs"
 	"convene/worker/workspace"
 )
@@ -83,7 +82,7 @@ func (d *delivery) landOnce(branch string) (already bool, err error) {
 			return false, err
 		}
 		if len(present) > 0 {
-			return false, undelivered("%s has %s already: take it out with git revert", branch, textutil.List(present))
+			return false, alreadyLanded(branch, present)
 		}
 		return true, d.recordLanding(branch, onto)
 	}

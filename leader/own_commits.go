@@ -72,7 +72,7 @@ func (d *delivery) landedParent(onto contracts.Commit) contracts.Commit {
 func (d *delivery) landedItems(onto contracts.Commit) contracts.Commit {
 	var tip, landed contracts.Commit
 	for _, end := range d.run().PastResults {
-		if end.Reason != contracts.ItemsFailed {
+		if !end.IsPartOfQueue() {
 			continue
 		}
 		if end.Onto == "" {

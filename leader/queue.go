@@ -11,6 +11,7 @@ import (
 	"convene/contracts/checklist"
 	"convene/contracts/textutil"
 	"convene/leader/backlog"
+	"convene/logs"
 	"convene/worker/workspace"
 )
 
@@ -108,13 +109,33 @@ func keepTrackedTicks(repo *workspace.Repo, spec contracts.RunSpec, items []cont
 	}
 }
 
-// NothingToDo returns a sentence that says so if the run's list has no unfinished item, and otherwise "".
-func (r *PreparedRun) NothingToDo() string {
-	if r.list == nil || len(r.list.Items) > 0 {
-		return ""
+// NothingToDo is the result of a list that needs no run.
+type NothingToDo struct {
+	Summary string
+	// Items are the unfinished ones, which the history has already. It is never nil.
+	Items []logs.ItemResult
+}
+
+// NothingToDo returns nil unless the run has a list, and no item of it is left to do.
+func (r *PreparedRun) NothingToDo() *NothingToDo {
+	if r.list == nil {
+		return nil
 	}
-	return fmt.Sprintf("Nothing to do: %s has %s, and all are finished or put off.",
-		r.list.Name, textutil.Count(len(r.list.Skipped), "item"))
+	items := []logs.ItemResult{}
+	for _, item := range r.list.Items {
+		if item.Already == "" {
+			return nil
+		}
+		items = append(items, logs.ItemResult{
+			ID: item.ID, Title: item.Title, Status: contracts.ItemAlready, Commit: item.Already,
+		})
+	}
+	why := "finished or put off"
+	if len(items) > 0 {
+		why = "finished, put off or already in the history"
+	}
+	count := textutil.Count(len(items)+len(r.list.Skipped), "item")
+	return &NothingToDo{fmt.Sprintf("Nothing to do: %s has %s, and all are %s.", r.list.Name, count, why), items}
 }
 
 // Temporal refuses a payload of more than 2 MB, and the run spec is one.

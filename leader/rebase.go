@@ -89,7 +89,9 @@ func (d *delivery) moveOnto(t target) error {
 	end := d.run().End
 	isOnTarget := rebase.Change.From == t.commit
 	isUnchanged := rebase.Change.To == end.Unsquashed() && !d.hasUserMovedBranch()
-	if isOnTarget && isUnchanged {
+	// An unfinished queue has compared each merge with the one before, and never the whole with its base.
+	lacksFinalCheck := end.AtQueueTip && end.Onto == ""
+	if isOnTarget && isUnchanged && !lacksFinalCheck {
 		return nil
 	}
 	adds, err := d.adds(rebase.Change, t.commit)
@@ -156,7 +158,7 @@ func rebaseStep(run *logs.Run, rebase contracts.Rebase) contracts.StepID {
 		return last.Step
 	}
 	for n := 1; ; n++ {
-		if step := contracts.StepID(fmt.Sprintf("rebase.%d", n)); run.Step(step) == nil {
+		if step := contracts.StepID(fmt.Sprint(contracts.RebaseStepPrefix, n)); run.Step(step) == nil {
 			return step
 		}
 	}

@@ -55,6 +55,8 @@ func (e *Execution) saveWorkSoFar(end *contracts.ExecutionEnd) error {
 	saved := *end
 	saved.Commit = work
 	saved.Omitted = g.omitted
+	// In a flow that has more than its backlog, a later step may yet refuse the work.
+	saved.AtQueueTip = work == run.QueueTip() && run.Spec.Flow.Kind == contracts.BacklogStep
 	if err := e.saveFlowResult(&saved, g.owners); err != nil {
 		return err
 	}

@@ -12,10 +12,14 @@ import (
 	"convene/worker/workspace"
 )
 
-// leaveOutSteps takes the commits of the steps in --without out of a rebase's work.
+// leaveOutSteps takes out of a rebase's work the commits of the steps in --without, now or in an earlier landing.
 func (d *delivery) leaveOutSteps(rebase *contracts.Rebase) error {
 	run := d.run()
-	steps, err := stepsToLeaveOut(run, d.request.Without)
+	steps, err := stepsToLeaveOut(run, slices.Concat(d.request.Without, run.LandedWithout()))
+	if err != nil {
+		return err
+	}
+	steps, err = d.stepsStillToMove(steps, rebase)
 	if err != nil || len(steps) == 0 {
 		return err
 	}
@@ -51,14 +55,40 @@ func (d *delivery) leaveOutSteps(rebase *contracts.Rebase) error {
 	return nil
 }
 
-// stepsToLeaveOut returns those of the steps that the result still has. It is an error if one never had a commit.
+// stepsStillToMove drops the steps that come before a rebase's work, as those do that a queue had merged when it last
+// landed. It is an error if one of those has landed.
+func (d *delivery) stepsStillToMove(steps []contracts.StepID, rebase *contracts.Rebase) ([]contracts.StepID, error) {
+	run := d.run()
+	isToMove := func(commit contracts.Commit) bool { return !d.repo.IsAncestor(commit, rebase.Change.From) }
+	var toMove, landed []contracts.StepID
+	for _, step := range steps {
+		switch {
+		case slices.ContainsFunc(run.End.StepCommits(step), isToMove):
+			toMove = append(toMove, step)
+		case !slices.Contains(run.LandedWithout(), step):
+			landed = append(landed, step)
+		}
+	}
+	if len(landed) > 0 {
+		return nil, alreadyLanded(rebase.Name, landed)
+	}
+	return toMove, nil
+}
+
+func alreadyLanded(branch string, steps []contracts.StepID) error {
+	return undelivered("%s has %s already: take it out with git revert", branch, textutil.List(steps))
+}
+
+// stepsToLeaveOut returns those of the steps that the result still has, or that are items which have landed before it.
+// It is an error if one never had a commit.
 func stepsToLeaveOut(run *logs.Run, steps []contracts.StepID) ([]contracts.StepID, error) {
+	merged := logs.ItemsWith(run.ItemResults(), contracts.ItemMerged)
 	var present []contracts.StepID
 	for _, step := range steps {
 		hasCommits := func(end contracts.ExecutionEnd) bool { return step != "" && len(end.StepCommits(step)) > 0 }
-		_, isItem := run.ItemAt(step)
+		item, isItem := run.ItemAt(step)
 		switch {
-		case hasCommits(*run.End):
+		case hasCommits(*run.End), isItem && slices.Contains(merged, item.ID):
 			present = append(present, step)
 		case isItem:
 			// It has failed or changed nothing, and so is left out already.
@@ -67,7 +97,18 @@ func stepsToLeaveOut(run *logs.Run, steps []contracts.StepID) ([]contracts.StepI
 				run.Spec.Run, step, cmp.Or(textutil.List(run.End.StepsWithCommits()), "none"))
 		}
 	}
-	return append(present, dependantSteps(run, steps)...), nil
+	present = append(present, dependantSteps(run, steps)...)
+	return withoutRepeats(present), nil
+}
+
+func withoutRepeats(steps []contracts.StepID) []contracts.StepID {
+	var distinct []contracts.StepID
+	for _, step := range steps {
+		if !slices.Contains(distinct, step) {
+			distinct = append(distinct, step)
+		}
+	}
+	return distinct
 }
 
 // dependantSteps returns the items in the result that depend on any item among steps.

@@ -25,14 +25,20 @@ type ItemAccount struct {
 	// Checks let it in. Batch counts the items that they covered, with this one.
 	Checks []contracts.CheckRun
 	Batch  int
+	// WaitsFor are the items that it depends on, and that are not in.
+	WaitsFor []contracts.ItemID
+	// Blocker says what stops a pending item for now, such as the budget.
+	Blocker string
 }
 
 // ItemAccounts returns one for each of Items, in the same order.
 func (r *Run) ItemAccounts() []ItemAccount {
 	items := r.Items()
 	batches := map[contracts.Commit]int{}
+	isIn := map[contracts.ItemID]bool{}
 	for _, item := range items {
 		batches[item.State.Checked]++
+		isIn[item.ID] = item.State.Status.IsIn()
 	}
 	steps := r.StepsByItem()
 	checks := r.projectChecksByCommit()
@@ -41,7 +47,15 @@ func (r *Run) ItemAccounts() []ItemAccount {
 	for i, result := range r.ItemResults() {
 		state := items[i].State
 		account := ItemAccount{ItemResult: result, Step: items[i].Step, Change: state.Change, Repairs: state.Repairs}
+		for _, needed := range items[i].After {
+			if !isIn[needed] {
+				account.WaitsFor = append(account.WaitsFor, needed)
+			}
+		}
 		for _, step := range steps[result.ID] {
+			if result.Status == contracts.ItemPending && step.Status == contracts.StepWaiting {
+				account.Blocker = step.Text
+			}
 			for _, launch := range step.Launches {
 				account.Usage = account.Usage.Plus(launch.Usage)
 				account.Duration += launch.Duration(r.Now())
@@ -151,8 +165,22 @@ func (a ItemAccount) Evidence() string {
 		return a.describeMerge()
 	case contracts.ItemAlready:
 		return "in " + a.Commit.Short()
+	case contracts.ItemPending:
+		return a.describePending()
 	}
 	return strings.TrimSuffix(textutil.FirstLine(a.Reason), ":")
+}
+
+func (a ItemAccount) describePending() string {
+	switch {
+	case len(a.WaitsFor) > 0:
+		return "it waits for " + textutil.List(a.WaitsFor)
+	case a.Blocker != "":
+		return a.Blocker
+	case a.FirstLog != "":
+		return "begun, and not merged yet"
+	}
+	return "not begun"
 }
 
 func (a ItemAccount) describeMerge() string {

@@ -60,8 +60,10 @@ func addCommitsOfSteps(commits map[contracts.StepID]contracts.Commit, end *contr
 	}
 }
 
-// addLanding notes which steps the result has landed without. A resume puts those on the run's branch again, but no
-// later landing takes them.
+// LandedWithout returns the steps that a result has landed without. A resume puts those on the run's branch again, but
+// no later delivery takes them.
+func (r *Run) LandedWithout() []contracts.StepID { return r.landedWithout }
+
 func (r *Run) addLanding() {
 	r.landings = append(r.landings, r.End)
 	for _, step := range r.droppedByRebases {

@@ -117,7 +117,10 @@ func (r *Run) QueueTip() contracts.Commit {
 // EndsAtQueueTip reports whether the result holds nothing but merged items. It has then passed the checks, even if the
 // run is unfinished.
 func (r *Run) EndsAtQueueTip() bool {
-	return r.End != nil && r.End.Commit != "" && r.End.CheckedCommit() == r.QueueTip()
+	if r.End == nil || r.End.Commit == "" {
+		return false
+	}
+	return r.End.AtQueueTip || r.End.CheckedCommit() == r.QueueTip()
 }
 
 // IsUnchecked reports whether the result is work so far on which no check has run.

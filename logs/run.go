@@ -354,6 +354,13 @@ func (r *Run) QuestionsForUser() []contracts.Event {
 	return questions
 }
 
+// QuestionsOfExecution is QuestionsForUser without those that a stopped queue keeps open while it is rebased.
+func (r *Run) QuestionsOfExecution() []contracts.Event {
+	return slices.DeleteFunc(r.QuestionsForUser(), func(e contracts.Event) bool {
+		return r.Rebase != nil && !e.Step.IsInRebase()
+	})
+}
+
 // IsCancelled reports whether step, or a step that contains it, has been cancelled in the latest execution.
 func (r *Run) IsCancelled(step contracts.StepID) bool {
 	return slices.ContainsFunc(r.cancelled, step.Within)

@@ -9,9 +9,11 @@ import (
 
 // heedAmendments keeps a run from ending on work that was finished before the user amended the task. The agent that
 // last edited gets each amendment that none has acted on, or the leader if it is for another's step.
-func (s scope) heedAmendments(w Work) Work {
+// Those for the steps in later are left until these run again.
+func (s scope) heedAmendments(w Work, later ...contracts.StepID) Work {
+	isForLater := func(amendment contracts.Amendment) bool { return slices.ContainsFunc(later, amendment.Step.Within) }
 	for !w.failed() {
-		unheard := s.host.Unheard()
+		unheard := slices.DeleteFunc(slices.Clone(s.host.Unheard(len(later) == 0)), isForLater)
 		if len(unheard) == 0 {
 			break
 		}

@@ -167,7 +167,7 @@ func (q *queue) takeWork(it *item) {
 	it.isRepeated = false
 	switch {
 	case it.work.failed():
-		q.failItem(it, it.work.failure.detail)
+		q.failItem(it, describeFailedWork(it.work))
 	case it.work.commit == it.from:
 		it.setUnchanged()
 	default:
@@ -175,8 +175,20 @@ func (q *queue) takeWork(it *item) {
 	}
 }
 
+// describeFailedWork returns why work has failed, with the findings that block it.
+func describeFailedWork(w Work) string {
+	lines := []string{w.failure.detail}
+	for _, finding := range w.findings {
+		if finding.Blocks() {
+			lines = append(lines, finding.String())
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
 // failItem sets an item aside, with those that depend on it.
 func (q *queue) failItem(it *item, why string) {
+	it.discardFindings() // they are not about the run's result
 	state := contracts.ItemState{Status: contracts.ItemFailed, Reason: textutil.Truncate(why, maxCauseInBrief)}
 	if it.work.commit != it.from {
 		state.From = it.from
@@ -216,11 +228,31 @@ func (q *queue) result(in Work) Work {
 		w, _ = q.childWithID(childID(q.id, finalStepName)).runCheck(contracts.Check{Kind: contracts.ProjectCheck}, w)
 		w = q.withLeaderAsEditor(w)
 	}
-	if len(missing) > 0 && w.failedCheck() != nil {
-		w = q.passChecks(w) // what has been merged can be landed, so it must pass as a whole
+	if len(missing) == 0 {
+		return w
 	}
-	if len(missing) > 0 && !w.failed() {
-		return q.fail(w, contracts.ItemsFailed, summary+" Not done: "+textutil.List(missing))
+	w = q.finishMergedItems(w, missing)
+	if w.failed() {
+		return w
+	}
+	return q.fail(w, contracts.ItemsFailed, summary+" Not done: "+textutil.List(missing))
+}
+
+// finishMergedItems does for the merged items what the end of a run would, since they can be landed without the missing
+// ones. After a resume, those go on from the work that it returns.
+func (q *queue) finishMergedItems(w Work, missing []contracts.ItemID) Work {
+	if w.failedCheck() != nil {
+		w = q.passChecks(w)
+	}
+	if w.editor != nil {
+		var later []contracts.StepID
+		for _, id := range missing {
+			later = append(later, q.byID[id].scope.id)
+		}
+		w = q.heedAmendments(w, later...)
+	}
+	if !w.failed() {
+		q.tip = w.commit
 	}
 	return w
 }

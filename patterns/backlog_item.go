@@ -92,8 +92,12 @@ func (it *item) takeTurns(worker contracts.Step, turns ...contracts.ItemTurn) {
 // begin has worker do the item from the beginning.
 func (it *item) begin(s scope, worker contracts.Step) Work {
 	it.from = s.base
-	s.reviews.discard(func(step contracts.StepID) bool { return step.Within(s.id) })
+	it.discardFindings()
 	return s.run(worker, Work{commit: s.base, checks: checkState{approved: it.excused}})
+}
+
+func (it *item) discardFindings() {
+	it.scope.reviews.discard(func(step contracts.StepID) bool { return step.Within(it.scope.id) })
 }
 
 // repair gives the work back to its agent on a new tip, to resolve any conflicts and to pass the checks there.

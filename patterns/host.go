@@ -30,8 +30,9 @@ type Host interface {
 	Note(contracts.Note)
 	// Rivals records that these steps of a pattern do the same job, so that the work so far has only one's.
 	Rivals(pattern contracts.StepID, steps []contracts.StepID)
-	// Unheard returns the user's amendments to the task on which no agent has acted.
-	Unheard() []contracts.Amendment
+	// Unheard returns the user's amendments to the task on which no agent has acted. isLast says that the run is
+	// done if there are none.
+	Unheard(isLast bool) []contracts.Amendment
 	// Go runs a branch beside this one. A step belongs to one branch at a time.
 	Go(branch func(Host) Work) Future
 	// Wait returns a branch's work. Any branch may wait for any other.

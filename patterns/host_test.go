@@ -139,7 +139,7 @@ func (h *fakeHost) Ask(q contracts.Question) (answer string, cancelled bool) {
 
 func (*fakeHost) Rivals(contracts.StepID, []contracts.StepID) {}
 
-func (*fakeHost) Unheard() []contracts.Amendment { return nil }
+func (*fakeHost) Unheard(bool) []contracts.Amendment { return nil }
 
 func (*fakeHost) WaitForAny(
 	_ contracts.StepID, branches []NamedFuture, _ contracts.BranchReport,

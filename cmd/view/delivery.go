@@ -13,8 +13,11 @@ func (s *Screen) Delivered(run *logs.Run, hints Hints, line string) {
 	s.printItemCounts(run)
 	s.printChecks(run.Result().Checks)
 	s.printWhyUnverified("", run.WhyUnverified())
-	if run.End.Reason == contracts.ItemsFailed {
+	switch {
+	case run.End.Reason == contracts.ItemsFailed:
 		s.Next(retryItems(run, hints), hints.Command(run, "status"))
+	case run.End.AtQueueTip:
+		s.Next(hints.Command(run, "status") + " for how to go on with the other items")
 	}
 }
 
@@ -30,7 +33,7 @@ func (s *Screen) StoppedRebase(run *logs.Run, hints Hints, command string) {
 	if end.Summary != "" && end.Reason != contracts.NeedsAnswer {
 		s.writeLine(indented(end.Summary))
 	}
-	s.printOpenQuestions(run, hints)
+	s.printQuestions(run, hints, run.QuestionsOfExecution())
 	if !end.Resumable() {
 		return
 	}

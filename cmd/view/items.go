@@ -13,8 +13,9 @@ import (
 // The limits that keep a long queue's closing lines readable.
 const (
 	maxItemsInNeed = 8 // of each status
-	maxCauseLines  = 4
-	maxItemRows    = 30
+	// A cause keeps this many of its first lines, and of its last.
+	firstCauseLines, lastCauseLines = 3, 2
+	maxItemRows                     = 30
 	// rowsOfLongQueue is fewer, since rows that cannot be whole would only push what needs the user off the screen.
 	rowsOfLongQueue = 10
 	maxTitleWidth   = 48
@@ -98,9 +99,10 @@ func (s *Screen) printItemCommands(commands ...string) {
 
 // shortenCause keeps the first lines of a cause, which say what failed, and its last, where a check sums up.
 func shortenCause(cause string) string {
-	lines := strings.Split(strings.TrimSpace(cause), "\n")
-	if len(lines) > maxCauseLines+1 {
-		lines = slices.Concat(lines[:maxCauseLines/2], []string{"…"}, lines[len(lines)-maxCauseLines/2:])
+	isBlank := func(line string) bool { return strings.TrimSpace(line) == "" }
+	lines := slices.DeleteFunc(strings.Split(cause, "\n"), isBlank)
+	if len(lines) > firstCauseLines+lastCauseLines+1 {
+		lines = slices.Concat(lines[:firstCauseLines], []string{"…"}, lines[len(lines)-lastCauseLines:])
 	}
 	for i, line := range lines {
 		lines[i] = textutil.Truncate(line, maxRemarkBytes)
@@ -115,7 +117,7 @@ func (s *Screen) printMoreItems(run *logs.Run, hints Hints, more string) {
 // printItemRows prints the size, cost and evidence of the items that do not need the user.
 func (s *Screen) printItemRows(run *logs.Run, hints Hints, items []logs.ItemAccount, extent Extent) {
 	items = slices.DeleteFunc(logs.ByInterest(items), func(item logs.ItemAccount) bool {
-		hasNotBegun := item.Status == contracts.ItemPending && item.FirstLog == ""
+		hasNotBegun := item.Status == contracts.ItemPending && item.FirstLog == "" && item.Blocker == ""
 		return item.Status.NeedsUser() || hasNotBegun && extent == Short
 	})
 	if len(items) == 0 {

@@ -23,8 +23,12 @@ func (s *Screen) Prompt(run *logs.Run, hints Hints, question contracts.Event) {
 // printOpenQuestions prints each question that waits for a person, with the command that answers it.
 // Those of items are printed with the items, so only the command for the first is repeated.
 func (s *Screen) printOpenQuestions(run *logs.Run, hints Hints) {
+	s.printQuestions(run, hints, run.QuestionsForUser())
+}
+
+func (s *Screen) printQuestions(run *logs.Run, hints Hints, questions []contracts.Event) {
 	var ofItems []contracts.Event
-	for _, question := range run.QuestionsForUser() {
+	for _, question := range questions {
 		if step := run.Step(question.Step); step != nil && step.Item != nil {
 			ofItems = append(ofItems, question)
 			continue

@@ -24,7 +24,7 @@ func (s *Screen) Summary(run *logs.Run, hints Hints, standing leader.Standing, e
 			s.printFailed(run, hints, standing)
 		}
 	case contracts.Paused:
-		s.printPaused(run, hints)
+		s.printPaused(run, hints, standing)
 	case contracts.Running:
 		s.printNotes(run)
 		s.writeLine("Running: " + timeAndCost(run) + " so far")
@@ -36,10 +36,10 @@ func (s *Screen) Summary(run *logs.Run, hints Hints, standing leader.Standing, e
 		s.printItemCounts(run)
 		s.Print("Finished work is saved. Fix the error, then resume.")
 		s.Next(hints.CommandWithRunID(run, "resume"))
-		s.printWorkSoFar(run, hints)
+		s.printWorkSoFar(run, hints, standing)
 	default:
 		s.printNotes(run)
-		s.printStopped(run, hints)
+		s.printStopped(run, hints, standing)
 	}
 }
 
@@ -110,7 +110,7 @@ func (s *Screen) printFailed(run *logs.Run, hints Hints, standing leader.Standin
 	s.Next(next...)
 }
 
-func (s *Screen) printPaused(run *logs.Run, hints Hints) {
+func (s *Screen) printPaused(run *logs.Run, hints Hints, standing leader.Standing) {
 	end := run.End
 	s.printNotesAndFindings(run)
 	s.writeLine(fmt.Sprintf("%s (%s) after %s", s.warn.Render("Paused"), end.Reason, timeAndCost(run)))
@@ -120,21 +120,30 @@ func (s *Screen) printPaused(run *logs.Run, hints Hints) {
 	}
 	s.printHowToResume(run, hints)
 	s.printOpenQuestions(run, hints)
-	s.printWorkSoFar(run, hints)
+	s.printWorkSoFar(run, hints, standing)
 }
 
 // printWorkSoFar says what an unfinished run has left, if anything.
-func (s *Screen) printWorkSoFar(run *logs.Run, hints Hints) {
+func (s *Screen) printWorkSoFar(run *logs.Run, hints Hints, standing leader.Standing) {
 	if run.End == nil || run.End.Change.Files == 0 {
 		return
 	}
-	line := s.faint.Render("So far:") + " " + oneLine(hints.Command(run, "diff")) + " shows " + describeDelivery(run.End)
+	diff := oneLine(hints.Command(run, "diff"))
+	line := s.faint.Render("So far:") + " " + diff + " shows " + describeDelivery(run.End)
 	if run.IsUnchecked() {
 		s.writeLine(line + ", unfinished and unchecked")
 		return
 	}
-	s.writeLine(line + ": the merged items, which " + oneLine(hints.Command(run, "apply")) + " takes")
-	s.printChecks(run.Result().Checks)
+	// The last check is not printed, since it counts only the last merge's tests as new. Each item has its own.
+	line += ": the merged items"
+	switch {
+	case standing.CanLand:
+		line += ", which " + oneLine(hints.Command(run, "land")) + " takes"
+	case standing.LandedOn == "":
+		line += ", which " + oneLine(hints.Command(run, "apply")) + " takes"
+	}
+	s.writeLine(line)
+	s.printStanding(run, standing)
 }
 
 // printHowToResume says how to remove the blocker that paused the run.
@@ -146,6 +155,10 @@ func (s *Screen) printHowToResume(run *logs.Run, hints Hints) {
 			resume += " --budget " + suggestBudget(run)
 		}
 		s.Next(resume)
+	case contracts.NeedsAnswer:
+		if len(run.QuestionsForUser()) == 0 { // it was answered during a rebase
+			s.Next(resume)
+		}
 	case contracts.NoLogin:
 		s.Next("log in to that CLI, or fix its key or billing, then " + resume)
 	case contracts.UsageLimit:
@@ -190,7 +203,7 @@ func suggestBudget(run *logs.Run) string {
 }
 
 // printStopped covers a run that was cancelled or interrupted, or that this process no longer follows.
-func (s *Screen) printStopped(run *logs.Run, hints Hints) {
+func (s *Screen) printStopped(run *logs.Run, hints Hints, standing leader.Standing) {
 	if run.End == nil && run.Spec.Cluster != nil {
 		s.Print("Disconnected after " + timeAndCost(run) + ". The run goes on in its cluster.")
 		s.Next(hints.CommandWithRunID(run, "resume") + " to attach again")
@@ -201,7 +214,7 @@ func (s *Screen) printStopped(run *logs.Run, hints Hints) {
 	s.writeLine(s.warn.Render(capitalised) + " after " + timeAndCost(run) + ". No finished work is lost.")
 	s.printItemCounts(run)
 	s.Next(hints.CommandWithRunID(run, "resume"))
-	s.printWorkSoFar(run, hints)
+	s.printWorkSoFar(run, hints, standing)
 }
 
 func (s *Screen) printNotes(run *logs.Run) {

@@ -27,15 +27,20 @@ func (x *execution) isAmendedSince(seq int, call contracts.Call) bool {
 	})
 }
 
-// Unheard records its answer only if there are such amendments. After a crash at this point, more may come.
-func (b branch) Unheard() []contracts.Amendment {
+// Unheard does not record that there are none at the end of a run, since after a crash at that point more may come.
+// Anywhere else, later effects build on the answer.
+func (b branch) Unheard(isLast bool) []contracts.Amendment {
 	f := b.replay.nextEffect("", unheardEffect)
 	unheard := b.run.UnheardAmendments()
-	if _, found := b.run.Recorded(f.key); !found && len(unheard) == 0 {
+	if _, found := b.run.Recorded(f.key); isLast && !found && len(unheard) == 0 {
 		return nil
 	}
 	recorded := b.replayOrDo(f, func() contracts.Event {
-		return contracts.Event{Note: &contracts.Note{Text: "No agent has acted on what you told it.", Unheard: unheard}}
+		note := contracts.Note{Unheard: unheard}
+		if len(unheard) > 0 {
+			note.Text = "No agent has acted on what you told it."
+		}
+		return contracts.Event{Note: &note}
 	})
 	return recorded.Note.Unheard
 }

@@ -113,10 +113,11 @@ func endIfUnanswered(question contracts.Question) *contracts.ExecutionEnd {
 }
 
 // closeObsoleteQuestions closes the open questions that this execution has not come to. If a later one does, it asks
-// again.
+// again. A rebase leaves those of the flow alone.
 func (b branch) closeObsoleteQuestions() {
 	for _, open := range slices.Clone(b.run.OpenQuestions) {
-		if !b.replay.asked[open.Key] {
+		isOwn := b.Rebase == nil || open.Step.IsInRebase()
+		if isOwn && !b.replay.asked[open.Key] {
 			b.record(contracts.Event{Step: open.Step, Key: open.Key, Obsolete: &struct{}{}})
 		}
 	}

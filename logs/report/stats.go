@@ -72,8 +72,8 @@ func ComputeStats(runs []*logs.Run) Stats {
 				byAgent[agent] = append(byAgent[agent], callSample)
 			}
 		}
-		for _, item := range itemSamples(run, age) {
-			itemsByFlow[run.Spec.FlowName] = append(itemsByFlow[run.Spec.FlowName], item)
+		if items := itemSamples(run, age); len(items) > 0 {
+			itemsByFlow[run.Spec.FlowName] = append(itemsByFlow[run.Spec.FlowName], items...)
 		}
 		all = append(all, runSample)
 		byFlow[run.Spec.FlowName] = append(byFlow[run.Spec.FlowName], runSample)

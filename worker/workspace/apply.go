@@ -26,6 +26,8 @@ type ApplyRequest struct {
 	BeforeRebase []contracts.Commit
 	// Untrack are files that Result lacks, which are to leave the user's index and stay on the disk.
 	Untrack []string
+	// Checklists are the files in which the result may tick boxes. Ticks never conflict.
+	Checklists []string
 	// Part, unless it is zero, is all that is taken of the result.
 	Part Part
 	// Guard, if set, keeps files that have not been checked from being written.
@@ -118,8 +120,8 @@ type treeChange struct {
 }
 
 // mergeInto returns the change that adds to the user's current files what differs between two commits.
-func (r *Repo) mergeInto(current Tree, from, to contracts.Commit) (treeChange, error) {
-	merged, conflicts, err := r.mergeChanges(from, current, to)
+func (r *Repo) mergeInto(current Tree, from, to contracts.Commit, checklists ...string) (treeChange, error) {
+	merged, conflicts, err := r.mergeChangesWithTicks(from, current, to, checklists)
 	if err != nil {
 		return treeChange{}, err
 	}
@@ -176,7 +178,7 @@ func (r *Repo) mergeResult(files workTree, request ApplyRequest) (resultMerge, e
 	if err != nil {
 		return resultMerge{}, err
 	}
-	change, err := r.mergeInto(current, base, target)
+	change, err := r.mergeInto(current, base, target, request.Checklists...)
 	return resultMerge{treeChange: change, base: base, target: target, untrack: part.untrack()}, err
 }
 

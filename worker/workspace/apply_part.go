@@ -195,7 +195,7 @@ func (s selection) addSpan(base contracts.Commit, span contracts.Diff) (contract
 	if err != nil {
 		return "", err
 	}
-	merged, conflicts, err := r.mergeChanges(span.From, baseTree, selected)
+	merged, conflicts, err := r.mergeChangesWithTicks(span.From, baseTree, selected, s.request.Checklists)
 	if err != nil {
 		return "", err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/textutil"
 )
 
 // writeLine stores the changes as commits on start, and again squashed if the settings ask for that.
@@ -115,12 +116,26 @@ func (m lineMaker) join(changes []change) (change, error) {
 	if err != nil {
 		return change{}, err
 	}
-	message := cmp.Or(m.Subject, largest.source.subject()) + "\n\n" + strings.Join(subjects, "\n")
+	subject := largest.source.subject()
+	if items := countItems(trailers); items > 1 { // no one of them stands for the others
+		subject += ", and " + textutil.Count(items-1, "more item")
+	}
+	message := cmp.Or(m.Subject, subject) + "\n\n" + strings.Join(subjects, "\n")
 	if len(trailers) > 0 {
 		message, err = m.withTrailers(message, trailers)
 	}
 	joined.source.message = message
 	return joined, err
+}
+
+func countItems(trailers []string) int {
+	count := 0
+	for _, trailer := range trailers {
+		if itemTrailer.MatchString(trailer) {
+			count++
+		}
+	}
+	return count
 }
 
 // withOneChangeID keeps only the first Change-Id, since Gerrit refuses a commit that has several.

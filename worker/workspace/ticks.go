@@ -3,6 +3,7 @@ package workspace
 import (
 	"strings"
 
+	"convene/contracts"
 	"convene/contracts/checklist"
 )
 
@@ -27,6 +28,20 @@ func (r *Repo) mergeWithTicks(before, current, after Tree, checklists []string) 
 	}
 	merged, err = r.withTicks(merged, ticks)
 	return merged, conflicts, err
+}
+
+// mergeChangesWithTicks is the same for mergeChanges.
+func (r *Repo) mergeChangesWithTicks(
+	from contracts.Commit, current Tree, to contracts.Commit, checklists []string,
+) (Tree, []string, error) {
+	if len(checklists) == 0 {
+		return r.mergeChanges(from, current, to)
+	}
+	trees, err := r.treesOf(from, to)
+	if err != nil {
+		return "", nil, err
+	}
+	return r.mergeWithTicks(trees[0], current, trees[1], checklists)
 }
 
 // takeTicksOut returns after with the boxes of the checklists as they were before, and the marks that it had.
