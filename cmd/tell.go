@@ -49,7 +49,11 @@ func (a *app) tell(ctx context.Context, args []string, step contracts.StepID) er
 	if a.json {
 		return printJSON(a.stdout, run.Result())
 	}
-	if !run.Live && run.Outcome() != contracts.Done {
+	switch {
+	case run.Live || run.Outcome() == contracts.Done:
+	case len(run.QuestionsForUser()) > 0: // a resume would only ask again
+		a.stdout.Next(a.hints(run).CommandWithRunID(run, "status") + " shows what it waits for")
+	default:
 		a.stdout.Next(a.hints(run).CommandWithRunID(run, "resume"))
 	}
 	return nil
