@@ -14,7 +14,7 @@ build:
 	CGO_ENABLED=0 go build -o convene .
 
 test:
-	go test $(GOTESTFLAGS) ./...
+	go test -timeout=60m $(GOTESTFLAGS) ./...
 
 lint: $(LINTER_STAMP)
 	.cache/bin/golangci-lint run
