@@ -19,6 +19,8 @@ type Note struct {
 	Decision *Decision  `json:"decision,omitempty"`
 	Item     *ItemState `json:"item,omitempty"`
 	Turn     *ItemTurn  `json:"turn,omitempty"`
+	// Tip is where a merge queue has moved to, by work that is no item's.
+	Tip Commit `json:"tip,omitempty"`
 	// Dropped are the steps whose work is no part of the result from here on.
 	Dropped []StepID `json:"dropped,omitempty"`
 	// Unheard are the amendments that no agent had acted on when the flow ended.

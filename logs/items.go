@@ -66,8 +66,14 @@ func (r *Run) addItemNote(e contracts.Event) {
 		r.ItemsIn++
 	}
 	r.itemNotes[state.ID] = e
-	if state.Status == contracts.ItemMerged && !slices.Contains(r.MergeOrder, state.ID) {
+	if state.Status != contracts.ItemMerged {
+		return
+	}
+	if !slices.Contains(r.MergeOrder, state.ID) {
 		r.MergeOrder = append(r.MergeOrder, state.ID)
+	}
+	if state.ID == r.MergeOrder[len(r.MergeOrder)-1] { // a replay may repeat the note of an earlier one
+		r.queueTip = state.Checked
 	}
 }
 
@@ -107,12 +113,7 @@ func (r *Run) ItemAt(step contracts.StepID) (Item, bool) {
 }
 
 // QueueTip returns the last commit of the merge queue that has passed the checks, or "" if no item is merged.
-func (r *Run) QueueTip() contracts.Commit {
-	if len(r.MergeOrder) == 0 {
-		return ""
-	}
-	return r.itemNotes[r.MergeOrder[len(r.MergeOrder)-1]].Note.Item.Checked
-}
+func (r *Run) QueueTip() contracts.Commit { return r.queueTip }
 
 // EndsAtQueueTip reports whether the result holds nothing but merged items. It has then passed the checks, even if the
 // run is unfinished.

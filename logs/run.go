@@ -70,6 +70,8 @@ type Run struct {
 	endNotes    []string                                // the lines of Notable that noteWhatResultLacks added
 	inherited   map[contracts.Key]contracts.Event       // by the key of the result
 
+	queueTip contracts.Commit
+
 	// droppedByRebases are the steps that a rebase has left out, and those of the rebases that have not finished.
 	droppedByRebases []contracts.StepID
 	// landings are the results that have landed, and landedWithout the steps that they lack.
@@ -258,6 +260,9 @@ func (r *Run) addNote(e contracts.Event) {
 	}
 	if note.Item != nil {
 		r.addItemNote(e)
+	}
+	if note.Tip != "" {
+		r.queueTip = note.Tip
 	}
 	if note.Takeover {
 		r.SingleAgent = true

@@ -251,8 +251,9 @@ func (q *queue) finishMergedItems(w Work, missing []contracts.ItemID) Work {
 		}
 		w = q.heedAmendments(w, later...)
 	}
-	if !w.failed() {
+	if !w.failed() && w.commit != q.tip {
 		q.tip = w.commit
+		q.host.Note(contracts.Note{Tip: q.tip})
 	}
 	return w
 }
