@@ -196,4 +196,6 @@ type BranchReport struct {
 	Asking []StepID `json:"asking,omitempty"`
 	// Jobs is the limit in force.
 	Jobs int `json:"jobs"`
+	// Execution differs after a resume.
+	Execution int `json:"execution,omitempty"`
 }

@@ -129,7 +129,7 @@ func (r *Run) IsUnchecked() bool { return r.End != nil && r.End.Unfinished() && 
 
 // HowToRetryItems says when the command resume tries the failed items again.
 func (r *Run) HowToRetryItems(resume string) string {
-	if r.End != nil && r.End.Reason == contracts.ItemsFailed {
+	if r.End != nil && (r.End.Reason == contracts.ItemsFailed || r.End.Reason == contracts.NeedsAnswer) {
 		return resume + " tries what has failed again."
 	}
 	return "Once the other items are through, " + resume + " tries what has failed again."

@@ -81,10 +81,10 @@ func newQueue(s scope, step contracts.Step, base contracts.Commit) *queue {
 	return q
 }
 
-// reopenItems makes every item that is not in wait for its turn.
+// reopenItems makes every item that is new, failed or blocked wait for its turn.
 func (q *queue) reopenItems() {
 	for _, it := range q.items {
-		if !it.status.IsIn() {
+		if !it.status.IsIn() && it.status != contracts.ItemPending {
 			it.isStarted = false
 			it.setState(contracts.ItemState{Status: contracts.ItemPending})
 		}
@@ -101,7 +101,12 @@ func (q *queue) drain() {
 		if len(q.working) == 0 && q.merging == nil && q.report.Jobs > 0 {
 			return
 		}
-		q.report = q.host.WaitForAny(q.id, q.branches(), q.report)
+		before := q.report
+		onlyQuestionsAreLeft := q.merging == nil && len(before.Asking) == len(q.working)
+		q.report = q.host.WaitForAny(q.id, q.branches(), before)
+		if onlyQuestionsAreLeft && q.report.Execution != before.Execution {
+			q.reopenItems() // a question must not keep a resume from the failed items
+		}
 		for _, step := range q.report.Ended {
 			if step == q.merges.id {
 				q.finishMerge()

@@ -19,7 +19,8 @@ func (b branch) WaitForAny(
 		var report contracts.BranchReport
 		b.waitOrPark(nil, func() bool {
 			report = b.reportOn(branches)
-			return len(report.Ended) > 0 || report.Jobs != known.Jobs || !slices.Equal(report.Asking, known.Asking)
+			isResumed := report.Execution != known.Execution
+			return len(report.Ended) > 0 || isResumed || !slices.Equal(report.Asking, known.Asking)
 		})
 		return contracts.Event{Order: &report}
 	})
@@ -27,7 +28,7 @@ func (b branch) WaitForAny(
 }
 
 func (x *execution) reportOn(branches []patterns.NamedFuture) contracts.BranchReport {
-	report := contracts.BranchReport{Jobs: x.Limits.Jobs}
+	report := contracts.BranchReport{Jobs: x.Limits.Jobs, Execution: x.run.ExecutionSeq}
 	for _, named := range branches {
 		isAsking := func(w *waiter) bool { return w.waitsForPerson() && w.end.Step.Within(named.Step) && !w.ready() }
 		switch {
