@@ -8,7 +8,7 @@ import (
 )
 
 // post sends an event to the process that is executing a run. It returns the run's state once tookEffect reports
-// true, or once that process is gone.
+// true, or once that process is gone. That state is on disk, so the user may be told of it.
 func (p *Project) post(
 	ctx context.Context, dir logs.Dir, event contracts.Event, tookEffect func(*logs.Run) bool,
 ) (*logs.Run, error) {
@@ -18,6 +18,9 @@ func (p *Project) post(
 	run, err := p.watchUntil(ctx, dir, tookEffect)
 	if err != nil {
 		return nil, err
+	}
+	if err := dir.SyncJournal(); err != nil {
+		return nil, contracts.AsMachineError(err)
 	}
 	return run, ctx.Err()
 }

@@ -24,7 +24,7 @@ func (d Dir) SaveAttachments(contents contracts.AttachmentContents) error {
 		if err := writeFile(path, string(content)); err != nil {
 			return err
 		}
-		if err := syncDir(filepath.Dir(path)); err != nil {
+		if err := syncPath(filepath.Dir(path)); err != nil {
 			return err
 		}
 	}

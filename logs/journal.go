@@ -83,19 +83,32 @@ func publish(dir Dir, draft *os.File) error {
 	if err := os.Rename(draft.Name(), dir.Journal()); err != nil {
 		return err
 	}
-	if err := syncDir(string(dir)); err != nil {
-		return err
-	}
-	return syncDir(filepath.Dir(string(dir)))
+	return dir.syncFolders()
 }
 
-func syncDir(path string) error {
-	dir, err := os.Open(path)
+// syncFolders puts the journal's name on disk, and that of the run's folder.
+func (d Dir) syncFolders() error {
+	if err := syncPath(string(d)); err != nil {
+		return err
+	}
+	return syncPath(filepath.Dir(string(d)))
+}
+
+// SyncJournal returns once all that can be read in the journal is on disk. Its writer shows a line before it syncs it.
+func (d Dir) SyncJournal() error {
+	if err := syncPath(d.Journal()); err != nil {
+		return err
+	}
+	return d.syncFolders()
+}
+
+func syncPath(path string) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	defer dir.Close()
-	return dir.Sync()
+	defer file.Close()
+	return file.Sync()
 }
 
 // Open locks a run's journal for this process, and reads it. A torn last line is cut off.
