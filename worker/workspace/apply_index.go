@@ -29,7 +29,7 @@ func (c indexChange) write(p Project) (Deltas, error) {
 	if err != nil {
 		return nil, err
 	}
-	return deltas, p.userGit().revertIndex(deltas.reversed())
+	return deltas, p.userGit().withConfig(flushIndexToo).revertIndex(deltas.reversed())
 }
 
 // planIndex returns the change to the user's index that goes with a merge of work that began at origin.

@@ -33,6 +33,10 @@ func (r *Repo) LockDeliveries(waiting func()) (release func(), err error) {
 		const remedy = "keep the repository on a file system with working locks"
 		return nil, fmt.Errorf("cannot lock %s: %w: %s", r.commonDir, err, remedy)
 	}
+	if err := r.finishUnflushedMove(); err != nil {
+		unlock(dir)
+		return nil, fmt.Errorf("finish the files of an interrupted move of a branch: %w", err)
+	}
 	r.deliveryLock.Store(dir)
 	return func() {
 		if r.deliveryLock.CompareAndSwap(dir, nil) {
@@ -57,6 +61,7 @@ func (r *Repo) doToTheEnd(g git, input string, args ...string) error {
 	if err := os.Remove(output.Name()); err != nil {
 		return err
 	}
+	g = g.withConfig(flushIndexToo)
 	ctx, cancel := g.newContext()
 	defer cancel()
 	cmd := exec.Command("/bin/sh", append([]string{"-c", outliveScript, "sh"}, g.command(ctx, args).Args...)...)

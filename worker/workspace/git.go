@@ -60,6 +60,9 @@ var safeConfig = []string{
 	"core.fsyncMethod=batch",
 }
 
+// flushIndexToo is for the user's index, which unlike convene's own cannot be made again after a power cut.
+const flushIndexToo = "core.fsync=loose-object,reference,index"
+
 // keptGitVariables are the prefixes of the GIT_ variables that convene passes on.
 // The others may point git at another repository, as they do in a hook.
 var keptGitVariables = []string{

@@ -2,8 +2,6 @@ package workspace
 
 import (
 	"encoding/json"
-	"os"
-	"sync"
 
 	"convene/contracts"
 	"convene/worker/process"
@@ -46,12 +44,6 @@ func (l Lease) TrustedResult() json.RawMessage {
 }
 
 func (l Lease) hasUnsavedWork() bool { return l.Ref != "" }
-
-// bootID returns "" on a system that has none.
-var bootID = sync.OnceValue(func() string {
-	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	return string(id)
-})
 
 // Lease returns the workspace's current lease.
 func (w *Workspace) Lease() Lease { return w.state.Lease }

@@ -147,7 +147,7 @@ func (r *Repo) moveCheckout(c checkout, m branchMove) error {
 	if len(update.toWrite) == 0 {
 		err = r.swapRef(c.git, m)
 	} else {
-		err = r.runMoveCommand(c, m)
+		err = r.moveAndFlush(c, m.to, update.toWrite, func() error { return r.runMoveCommand(c, m) })
 	}
 	if err == nil {
 		return nil

@@ -121,7 +121,7 @@ func (p *Pool) openFirstAvailable() (*Workspace, error) {
 	return nil, fmt.Errorf("%d workspaces in %s are locked: if no runs are using them, %s", inUse, p.dir, lockRemedy)
 }
 
-// own makes an idle workspace this pool's. If its files are not where they now belong, it starts again empty.
+// own makes an idle workspace this pool's. If it cannot be reused, it starts again empty.
 func (p *Pool) own(w *Workspace) (*Workspace, error) {
 	if !p.canReuse(w) {
 		if err := errors.Join(w.removeTemp(), RemoveAll(w.root)); err != nil {
@@ -134,9 +134,9 @@ func (p *Pool) own(w *Workspace) (*Workspace, error) {
 	return w, nil
 }
 
-// canReuse reports whether a workspace has its files where a new one of this pool would.
+// canReuse reports whether a workspace has sound files, where a new one of this pool would.
 func (p *Pool) canReuse(w *Workspace) bool {
-	return w.Dir == filepath.Join(p.workspaceRoot(w.Number), p.repo.mirror().project().standIn)
+	return !w.mayBeDamaged() && w.Dir == filepath.Join(p.workspaceRoot(w.Number), p.repo.mirror().project().standIn)
 }
 
 // open locks workspace n, waiting for up to maxWait, and kills whatever a dead run left running in it.
@@ -153,6 +153,19 @@ func (p *Pool) open(n int, maxWait time.Duration) (*Workspace, error) {
 	if err := os.RemoveAll(w.index + ".lock"); err != nil {
 		w.Close()
 		return nil, err
+	}
+	return w, nil
+}
+
+// openAbandoned opens a workspace whose files are to be saved.
+func (p *Pool) openAbandoned(n int) (*Workspace, error) {
+	w, err := p.open(n, abandonedLockWait)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.repairAfterReboot(); err != nil {
+		w.Close()
+		return nil, fmt.Errorf("repair %s after a reboot: %w", w.Dir, err)
 	}
 	return w, nil
 }
@@ -185,7 +198,7 @@ func (p *Pool) AcquireAbandoned(matches func(Lease) bool) ([]*Workspace, error) 
 		if p.owned[root] || !matches(readState(root).Lease) {
 			continue
 		}
-		w, err := pool.open(n, abandonedLockWait)
+		w, err := pool.openAbandoned(n)
 		if errors.Is(err, errInUse) {
 			continue
 		}
@@ -199,13 +212,20 @@ func (p *Pool) AcquireAbandoned(matches func(Lease) bool) ([]*Workspace, error) 
 	return found, nil
 }
 
-// SnapshotLeased commits the files that are yet to be saved under ref, or returns "" if no workspace has any. It takes
-// no lock and disturbs nothing, so the attempt may be going on in another process.
+// SnapshotLeased commits the files that are yet to be saved under ref, or returns "" if no workspace has any. But for
+// the repair after a reboot, it takes no lock and disturbs nothing, so the attempt may be going on in another process.
 func (p *Pool) SnapshotLeased(ref Ref, filters Filters) (contracts.Commit, error) {
 	for pool, n := range p.all {
 		w := newWorkspace(p.repo, pool.workspaceRoot(n), n, nil)
 		if w.Lease().Ref != ref || !exists(w.Dir) {
 			continue
+		}
+		if isEarlierBoot(w.state.Boot) {
+			repaired, err := pool.openAbandoned(n)
+			if err != nil {
+				return "", err
+			}
+			repaired.Close()
 		}
 		commit, err := w.SnapshotLive(filters)
 		// The agent may remove a file between the moments at which git lists it and reads it.

@@ -150,13 +150,17 @@ func (w *Workspace) SaveAbandoned(filters Filters) error {
 	return w.SetLease(Lease{})
 }
 
-func (w *Workspace) commitAbandoned(filters Filters) error {
-	lease := w.state.Lease
-	// A crash may have damaged the index.
+// rebuildIndex gives the index the commit of the lease, since a crash may have damaged it.
+func (w *Workspace) rebuildIndex() error {
 	if err := os.RemoveAll(w.index); err != nil {
 		return err
 	}
-	if err := w.files.do("read-tree", string(lease.From)); err != nil {
+	return w.files.do("read-tree", string(w.state.Lease.From))
+}
+
+func (w *Workspace) commitAbandoned(filters Filters) error {
+	lease := w.state.Lease
+	if err := w.rebuildIndex(); err != nil {
 		return err
 	}
 	snapshot, err := w.Snapshot(lease.From, filters)

@@ -17,6 +17,10 @@ type state struct {
 	Lease Lease `json:"lease,omitzero"`
 	// EndedRun is the run whose lease ended last. By it, a project that has moved knows its idle workspaces.
 	EndedRun contracts.RunID `json:"run,omitempty"`
+	// Boot identifies the boot of the machine in which the files were written.
+	Boot string `json:"boot,omitempty"`
+	// Repaired says that the files are from an earlier boot, and are kept only until they have been saved.
+	Repaired bool `json:"repaired,omitempty"`
 	// Dir is where the files are, from the workspace's root.
 	Dir string `json:"dir,omitempty"`
 	// Temp is the TMPDIR that the workspace had last.

@@ -78,10 +78,7 @@ func (w *Workspace) Substitute(trusted guidance.Files, wouldLoad func(path strin
 }
 
 func (w *Workspace) recordSubstitutes(substitutes []Substitute) error {
-	if err := os.WriteFile(w.substitutesFile()+".new", contracts.JSON(substitutes), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(w.substitutesFile()+".new", w.substitutesFile())
+	return ensureFile(w.substitutesFile(), string(contracts.JSON(substitutes)))
 }
 
 // hideFromAgentsGit has the agent's git take these paths as unchanged. Its status and diffs then show the work, and no

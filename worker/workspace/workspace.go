@@ -42,6 +42,7 @@ const scratchName = "convene"
 func newWorkspace(repo *Repo, root string, number int, lock *os.File) *Workspace {
 	s := readState(root)
 	s.Dir = cmp.Or(s.Dir, repo.mirror().project().standIn)
+	s.Boot = cmp.Or(s.Boot, bootID())
 	w := &Workspace{
 		Dir:     filepath.Join(root, s.Dir),
 		Private: filepath.Join(root, "tmp"),
@@ -95,7 +96,7 @@ func (w *Workspace) resetOrRecreate(commit contracts.Commit) error {
 	if err == nil || isTimeout(err) {
 		return err
 	}
-	w.state = state{Dir: w.state.Dir, Temp: w.state.Temp}
+	w.state = state{Dir: w.state.Dir, Temp: w.state.Temp, Boot: bootID()}
 	w.mirrored = false
 	if err := RemoveAll(w.root); err != nil {
 		return err
