@@ -3,7 +3,6 @@
 package chaos
 
 import (
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -11,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"convene/contracts"
@@ -22,28 +20,21 @@ import (
 // exitGrace is how long a process may outlive convene: two seconds, and as much again for a loaded machine.
 const exitGrace = 4 * time.Second
 
-// audit verifies the guarantees that must hold whenever convene's process has ended.
-func (r *run) audit() {
-	r.auditProcesses()
-	r.auditCalls()
-	r.auditCheckout()
-}
-
 // auditProcesses waits for every process of the run to exit, and ends the test if any outlasts exitGrace.
-func (r *run) auditProcesses() {
+func (m *machine) auditProcesses() {
 	began := time.Now()
 	for {
-		alive := r.liveProcesses()
+		alive := m.liveProcesses()
 		if len(alive) == 0 {
 			return
 		}
 		waited := time.Since(began)
-		r.totals.slowestExit = max(r.totals.slowestExit, waited)
+		m.scenario.slowestExit = max(m.scenario.slowestExit, waited)
 		if waited > exitGrace {
 			for _, process := range alive {
-				r.violation(survivor, "%v", process)
+				m.violation(survivor, "%v", process)
 			}
-			r.t.FailNow() // or each later kill would count them again
+			m.t.FailNow() // or each later kill would count them again
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
@@ -51,11 +42,11 @@ func (r *run) auditProcesses() {
 
 // liveProcesses returns the machine's survivors and convene's shims. Shims lack the machine's marker, so they are
 // found by their executable, which works only on Linux.
-func (r *run) liveProcesses() []sandbox.Survivor {
-	alive := r.Survivors()
+func (m *machine) liveProcesses() []sandbox.Survivor {
+	alive := m.Survivors()
 	links, _ := filepath.Glob("/proc/[0-9]*/exe")
 	for _, link := range links {
-		if program, _ := os.Readlink(link); program == sandbox.Binary(r.t) {
+		if program, _ := os.Readlink(link); program == m.convene {
 			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(link)))
 			alive = append(alive, sandbox.Survivor{PID: pid, Command: program})
 		}
@@ -63,43 +54,67 @@ func (r *run) liveProcesses() []sandbox.Survivor {
 	return alive
 }
 
-// agentNotes returns the lines of one of the files that the agents keep.
-func (r *run) agentNotes(name string) []string {
-	return strings.FieldsFunc(r.Read(filepath.Join(r.Tmp, name)), func(c rune) bool { return c == '\n' })
+// auditRepliesKept verifies that a power cut has lost no reply that convene had acted on. It may still have been
+// flushing the last line that it wrote.
+func (m *machine) auditRepliesKept(written []contracts.Event) {
+	for i := len(m.events()); i < len(written)-1; i++ {
+		if written[i].Reply != nil {
+			m.violation(lostWork, "the reply to %s", written[i].Key)
+		}
+	}
+}
+
+// runAudit holds what must be so of a run whenever its process has ended.
+type runAudit struct {
+	*machine
+	// checkout is the snapshot of the user's files from before the run.
+	checkout map[string]string
+	// launchesAtReply maps each call whose reply has been seen in the journal to its number of launches by then.
+	launchesAtReply map[string]int
+}
+
+// finishRun starts a run, and resumes it after each interruption. It calls audit whenever convene has ended.
+func (m *machine) finishRun(audit func(), start ...string) logs.Result {
+	m.flush()
+	a := runAudit{machine: m, checkout: m.snapshotCheckout(), launchesAtReply: map[string]int{}}
+	for {
+		ended, interrupted := m.disturb(soon, m.startOrResume(start...)...)
+		a.auditCalls()
+		a.auditCheckout()
+		audit()
+		if !interrupted {
+			return m.verifiedResult(ended)
+		}
+		if m.t.Failed() {
+			m.t.FailNow() // or each later kill would count the same again
+		}
+	}
 }
 
 // auditCalls verifies that no call was launched again after the journal had its reply.
-func (r *run) auditCalls() {
+func (a runAudit) auditCalls() {
 	launches := map[string]int{}
-	for _, call := range r.agentNotes(launchesFile) {
+	for _, call := range a.notes("launches") {
 		launches[call]++
 	}
-	for call, before := range r.launchesAtReply {
+	for call, before := range a.launchesAtReply {
 		if launches[call] > before {
-			r.violation(repeatedCall, "%s", call)
+			a.violation(repeated, "the call %s", call)
 		}
 	}
-	for _, call := range r.repliedCalls() {
-		r.launchesAtReply[call] = launches[call]
+	for _, call := range a.repliedCalls() {
+		a.launchesAtReply[call] = launches[call]
 		if launches[call] == 0 {
-			r.t.Errorf("%s has a reply, and no agent noted its launch", call)
+			a.t.Errorf("%s has a reply, and no agent noted its launch", call)
 		}
 	}
 }
 
 // repliedCalls returns the key of each call that has a reply in the journal.
-func (r *run) repliedCalls() []string {
-	path := r.journalPath()
-	if path == "" {
-		return nil
-	}
+func (m *machine) repliedCalls() []string {
 	var calls []string
-	for line := range strings.Lines(r.Read(path)) {
-		if !strings.HasSuffix(line, "\n") {
-			continue // the kill cut it short
-		}
-		var event contracts.Event
-		if err := json.Unmarshal([]byte(line), &event); err == nil && event.Reply != nil {
+	for _, event := range m.events() {
+		if event.Reply != nil {
 			calls = append(calls, string(event.Key))
 		}
 	}
@@ -107,17 +122,21 @@ func (r *run) repliedCalls() []string {
 }
 
 // auditCheckout verifies that none of the user's files was added, changed or removed.
-func (r *run) auditCheckout() {
-	before := r.checkout
-	now := r.snapshotCheckout()
-	all := maps.Clone(before)
-	maps.Copy(all, now)
-	for path := range all {
-		if before[path] != now[path] {
-			r.violation(changedCheckout, "%s", path)
-		}
+func (a runAudit) auditCheckout() {
+	for _, path := range differences(a.checkout, a.snapshotCheckout()) {
+		a.violation(changedCheckout, "%s", path)
 	}
-	r.checkout = now
+}
+
+// differences returns the paths at which two sets of files differ.
+func differences(a, b map[string]string) []string {
+	all := maps.Clone(a)
+	maps.Copy(all, b)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(path string) bool {
+		inA, isInA := a[path]
+		inB, isInB := b[path]
+		return inA == inB && isInA == isInB
+	})
 }
 
 // conveneOwnedDirs are the only places in a project where convene may write.
@@ -126,10 +145,10 @@ var conveneOwnedDirs = []string{
 }
 
 // snapshotCheckout returns the mode, time and content of every file outside conveneOwnedDirs, git's own included.
-func (r *run) snapshotCheckout() map[string]string {
+func (m *machine) snapshotCheckout() map[string]string {
 	files := map[string]string{}
-	project := os.DirFS(r.Project)
-	must(r.t, fs.WalkDir(project, ".", func(path string, entry fs.DirEntry, err error) error {
+	project := os.DirFS(m.Project)
+	must(m.t, fs.WalkDir(project, ".", func(path string, entry fs.DirEntry, err error) error {
 		if slices.Contains(conveneOwnedDirs, path) {
 			return fs.SkipDir
 		}
@@ -145,21 +164,4 @@ func (r *run) snapshotCheckout() map[string]string {
 		return err
 	}))
 	return files
-}
-
-// auditResult looks on the branch for every file that an agent wrote, each of which holds its own name.
-func (r *run) auditResult(result logs.Result) {
-	lost := r.agentNotes(lostFile)
-	delivered := strings.Fields(r.Git("grep", "-h", "^work/", result.Branch, "--", "work"))
-	for _, line := range r.agentNotes(writtenFile) {
-		_, file, _ := strings.Cut(line, " ")
-		if slices.Contains(lost, file) {
-			r.violation(lostWork, "%s was missing when its attempt went on", file)
-		} else if !slices.Contains(delivered, file) {
-			r.violation(lostWork, "%s is missing from the result", file)
-		}
-	}
-	if want := "convene/" + string(result.Run); result.Branch != want {
-		r.violation(changedCheckout, "the result is on %s, and not on %s", result.Branch, want)
-	}
 }

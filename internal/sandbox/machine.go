@@ -47,7 +47,7 @@ func New(t testing.TB, opts Options) *Machine {
 		t:           t,
 		binDir:      BinDir(t, opts.Agents...),
 	}
-	t.Cleanup(m.killSurvivors)
+	t.Cleanup(m.KillSurvivors)
 	for _, dir := range []string{m.Home, m.ConveneHome, m.Tmp, m.Project} {
 		must(t, os.Mkdir(dir, 0o755))
 	}

@@ -38,10 +38,16 @@ func (m *Machine) Start(args ...string) *Process {
 	return m.start(m.Command(argv[0], argv[1:]...))
 }
 
+// StartProgram starts another program and does not wait for it.
+func (m *Machine) StartProgram(name string, args ...string) *Process {
+	m.t.Helper()
+	return m.start(m.Command(name, args...))
+}
+
 // Exec runs another program to its end.
 func (m *Machine) Exec(name string, args ...string) Result {
 	m.t.Helper()
-	return m.start(m.Command(name, args...)).Wait()
+	return m.StartProgram(name, args...).Wait()
 }
 
 // Git runs git, which must succeed, and returns its output without the last newline.
@@ -100,6 +106,12 @@ func (p *Process) Stdout() string { return p.m.Read(p.stdoutPath) }
 
 // Stderr returns what the process has printed to standard error so far.
 func (p *Process) Stderr() string { return p.m.Read(p.stderrPath) }
+
+// PID returns the id of the process, which is that of its group too.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Done is closed once the process has ended.
+func (p *Process) Done() <-chan struct{} { return p.done }
 
 // Signal signals the process, and not its children.
 func (p *Process) Signal(signal os.Signal) {

@@ -34,8 +34,8 @@ func (m *Machine) Survivors() []Survivor {
 	return survivors
 }
 
-// killSurvivors repeats until none is left, because a process can fork between being listed and being killed.
-func (m *Machine) killSurvivors() {
+// KillSurvivors kills them until none is left, because a process can fork between being listed and being killed.
+func (m *Machine) KillSurvivors() {
 	const maxRounds = 100
 	for range maxRounds {
 		survivors := m.Survivors()

@@ -1,0 +1,2 @@
+defaults: {cli: plain, command: [sh, agent.sh]}
+checks: [test -e heard.txt]
