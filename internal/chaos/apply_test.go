@@ -29,7 +29,7 @@ func playApply(m *machine) {
 // finishChange runs a command until it has made the change. After a recovery, all of it or none must be there.
 func (m *machine) finishChange(c change, args ...string) {
 	for !m.t.Failed() {
-		ended, interrupted := m.disturb(anyMoment, args...)
+		ended, interrupted := m.disturb(oftenMidWrite, args...)
 		if !interrupted {
 			m.requireSuccess(ended)
 			m.auditFiles(c.after)
@@ -47,9 +47,9 @@ func (m *machine) finishChange(c change, args ...string) {
 
 // applyWhileEditing leaves each recovery to the next apply, which may be interrupted in turn.
 func (m *machine) applyWhileEditing(c change) {
-	const edited, edit = "changed2.txt", "the user's line\n"
+	const edited, edit = "changed1.txt", "the user's line\n"
 	for !m.t.Failed() {
-		ended, interrupted := m.disturb(anyMoment, "apply")
+		ended, interrupted := m.disturb(oftenMidWrite, "apply")
 		if !interrupted {
 			m.requireSuccess(ended)
 			m.auditFiles(c.after)

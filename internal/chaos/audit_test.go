@@ -17,8 +17,9 @@ import (
 	"convene/logs"
 )
 
-// exitGrace is how long a process may outlive convene: two seconds, and as much again for a loaded machine.
-const exitGrace = 4 * time.Second
+// exitGrace is how long a process may outlive convene. git is left to finish, which a loaded machine can make slow, and
+// the agents' children would stay for ten minutes.
+const exitGrace = 30 * time.Second
 
 // auditProcesses waits for every process of the run to exit, and ends the test if any outlasts exitGrace.
 func (m *machine) auditProcesses() {
@@ -102,7 +103,11 @@ func (a runAudit) auditCalls() {
 			a.violation(repeated, "the call %s", call)
 		}
 	}
-	for _, call := range a.repliedCalls() {
+	replied := a.repliedCalls()
+	for i, call := range replied {
+		if slices.Contains(replied[:i], call) {
+			a.violation(repeated, "the call %s has two replies", call)
+		}
 		a.launchesAtReply[call] = launches[call]
 		if launches[call] == 0 {
 			a.t.Errorf("%s has a reply, and no agent noted its launch", call)

@@ -12,9 +12,12 @@ import (
 // change is the user's files before and after the result of testdata/deliver/agent.sh.
 type change struct{ before, after map[string]string }
 
+// changedFiles is how many files the agent changes, and how many it adds.
+const changedFiles = 12
+
 // runChange commits the files that the agent changes, and makes a finished run.
 func (m *machine) runChange() {
-	for n := 1; n <= 4; n++ {
+	for n := 1; n <= changedFiles; n++ {
 		m.Write(fmt.Sprintf("changed%d.txt", n), "old\n2\n3\n4\n5\n")
 	}
 	m.Write("removed.txt", "old\n")
@@ -27,7 +30,7 @@ func (m *machine) runChange() {
 func (m *machine) expectChange() change {
 	before := m.userFiles()
 	after := maps.Clone(before)
-	for n := 1; n <= 4; n++ {
+	for n := 1; n <= changedFiles; n++ {
 		after[fmt.Sprintf("changed%d.txt", n)] = "new\n2\n3\n4\n5\n"
 		after[fmt.Sprintf("added/%d.txt", n)] = "new\n"
 	}

@@ -3,28 +3,69 @@
 package chaos
 
 import (
+	"context"
 	"syscall"
 	"time"
+
+	"github.com/fsnotify/fsnotify"
 
 	"convene/internal/sandbox"
 )
 
-// The part of a command's usual time within which it is interrupted.
+// An aim says when a command is interrupted.
+type aim int
+
 const (
-	anyMoment = 1.0  // for a command that starts again from the top
-	soon      = 0.25 // for one that goes on from where it was, so that a round takes several kills
+	// anyMoment is within the command's usual time.
+	anyMoment aim = iota
+	// soon is within a quarter of that, so that a run takes several kills.
+	soon
+	// oftenMidWrite is, half of the time, just as the command changes the user's files. They are a mix of old and
+	// new for only a few milliseconds, which chance alone would miss.
+	oftenMidWrite
 )
 
-// disturb runs convene, and at a random moment strikes with the scenario's fault, while that has kills left.
-// If the command ends first, the power is still cut: what it has reported must be on disk.
-func (m *machine) disturb(within float64, args ...string) (ended sandbox.Result, interrupted bool) {
+// chooseMoment returns a channel that is closed when it is time to strike, and a function that ends the wait.
+// The command is left alone until its usual time is known, and once the scenario has had its kills.
+func (m *machine) chooseMoment(when aim) (moment <-chan struct{}, stop func()) {
 	s := m.scenario
-	var moment <-chan time.Time
-	if s.usualTime > 0 && s.kills < s.wantKills {
-		// The span grows, so that the command gets through on a machine that has become slower.
-		span := float64(s.usualTime) * within * (1 + float64(m.killsInARow)/20)
-		moment = time.After(time.Duration(m.random.Float64() * span))
+	if s.usualTime == 0 || s.kills >= s.wantKills {
+		return nil, func() {}
 	}
+	if when == oftenMidWrite && m.coinToss() {
+		return m.watchForWrite()
+	}
+	// The span grows, so that the command gets through on a machine that has become slower.
+	span := float64(s.usualTime) * (1 + float64(m.killsInARow)/20)
+	if when == soon {
+		span /= 4
+	}
+	ctx, cancel := context.WithTimeout(m.t.Context(), time.Duration(m.random.Float64()*span))
+	return ctx.Done(), cancel
+}
+
+// watchForWrite is chooseMoment for one of the first changes in the project's top folder.
+func (m *machine) watchForWrite() (moment <-chan struct{}, stop func()) {
+	watcher, err := fsnotify.NewWatcher()
+	must(m.t, err)
+	must(m.t, watcher.Add(m.Project))
+	written := make(chan struct{})
+	changes := 1 + m.random.IntN(changedFiles)
+	go func() {
+		defer close(written)
+		for range changes {
+			<-watcher.Events
+		}
+	}()
+	return written, func() { _ = watcher.Close() }
+}
+
+// disturb runs convene, and strikes with the scenario's fault.
+// If the command ends first, the power is still cut: what it has reported must be on disk.
+func (m *machine) disturb(when aim, args ...string) (ended sandbox.Result, interrupted bool) {
+	s := m.scenario
+	moment, stop := m.chooseMoment(when)
+	defer stop()
 	began := time.Now()
 	command := m.StartProgram(m.convene, args...)
 	select {

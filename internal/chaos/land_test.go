@@ -28,7 +28,7 @@ func playLand(m *machine) {
 
 	tips := []string{old}
 	for isLanded := false; !isLanded; {
-		ended, interrupted := m.disturb(anyMoment, "land")
+		ended, interrupted := m.disturb(oftenMidWrite, "land")
 		tips = append(tips, m.Git("rev-parse", "main"))
 		m.auditOtherFiles(c)
 		if !interrupted && !m.removeNamedLocks(ended) {

@@ -1,6 +1,6 @@
 # Changes, adds and removes files. change_test.go has the same.
 mkdir added
-for n in 1 2 3 4; do
+for n in $(seq 12); do
 	printf 'new\n2\n3\n4\n5\n' >"changed$n.txt"
 	echo new >"added/$n.txt"
 done
