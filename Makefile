@@ -27,7 +27,7 @@ vet:
 # Kills real commands at random moments, and as root also cuts the power to a small disk and fills it.
 # CHAOS_KILLS (1000) and CHAOS_SEED (1) override.
 chaos:
-	go test -tags chaos -count=1 -timeout=0 -parallel=4 -v ./internal/chaos
+	go test -tags chaos -count=1 -timeout=0 -parallel=6 -v ./internal/chaos
 
 # Runs a command with no network but loopback, where the system allows it.
 UNSHARE = unshare $(if $(filter 0,$(shell id -u)),-n,-rn)
