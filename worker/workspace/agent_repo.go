@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"convene/contracts"
 )
@@ -40,10 +41,15 @@ func (w *Workspace) resetAgentRepo(commit contracts.Commit) error {
 	if err != nil {
 		return err
 	}
+	index, written, err := readIndex(w.index)
+	if err != nil {
+		return err
+	}
 	config := formatConfig(w.repo.objectFormat()) + w.repo.agentSettings().fileText() + agentConfig
 	files := dirContents{
 		"HEAD":                    string(commit) + "\n",
 		"config":                  config,
+		"index":                   index,
 		"info/attributes":         attributes,
 		"info/exclude":            w.agentExcludes(),
 		"objects/info/alternates": w.repo.objectsDir() + "\n",
@@ -65,7 +71,7 @@ func (w *Workspace) resetAgentRepo(commit contracts.Commit) error {
 	if err := syncDir(gitDir, files); err != nil {
 		return err
 	}
-	return copyIndex(w.index, filepath.Join(gitDir, "index"))
+	return os.Chtimes(filepath.Join(gitDir, "index"), time.Time{}, written)
 }
 
 // agentSettings are the user's settings that decide what an agent's git shows and stores.

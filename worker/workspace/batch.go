@@ -2,6 +2,9 @@ package workspace
 
 import (
 	"cmp"
+	"crypto/rand"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -16,6 +19,7 @@ type batchCommand struct {
 
 	mu    sync.Mutex
 	group *process.Group // nil if it is not running
+	file  string         // the one that requestByFile uses again and again, or ""
 }
 
 func newBatchCommand(g git, args ...string) *batchCommand { return &batchCommand{git: g, args: args} }
@@ -25,6 +29,21 @@ func newBatchCommand(g git, args ...string) *batchCommand { return &batchCommand
 func (b *batchCommand) request(input, terminator string) (string, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	return b.requestLocked(input, terminator)
+}
+
+// requestByFile is request for a command that reads the name of a file, and answers with one line.
+func (b *batchCommand) requestByFile(content string) (string, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.file = cmp.Or(b.file, "request-"+rand.Text())
+	if err := overwriteFile(filepath.Join(b.git.dir, b.file), content); err != nil {
+		return "", err
+	}
+	return b.requestLocked(b.file+"\n", "")
+}
+
+func (b *batchCommand) requestLocked(input, terminator string) (string, error) {
 	if b.group == nil {
 		group, err := b.git.start(b.args)
 		if err != nil {
@@ -47,6 +66,9 @@ func (b *batchCommand) request(input, terminator string) (string, error) {
 func (b *batchCommand) stop() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.file != "" {
+		_ = os.Remove(filepath.Join(b.git.dir, b.file)) // it is small, and nothing reads it again
+	}
 	if b.group == nil {
 		return
 	}

@@ -1,10 +1,7 @@
 package workspace
 
 import (
-	"crypto/rand"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -50,14 +47,7 @@ func (r *Repo) commit(tree Tree, message string, parents ...contracts.Commit) (c
 }
 
 func (r *Repo) storeCommit(content storedCommit) (contracts.Commit, error) {
-	// As a batch command, hash-object reads each object from a file.
-	name := "commit-" + rand.Text()
-	path := filepath.Join(r.dir, name)
-	defer os.Remove(path)
-	if err := os.WriteFile(path, []byte(content.text()), 0o600); err != nil {
-		return "", err
-	}
-	hash, err := r.hashObject.request(name+"\n", "")
+	hash, err := r.hashObject.requestByFile(content.text())
 	if err != nil {
 		return "", err
 	}

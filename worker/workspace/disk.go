@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/google/renameio/v2"
 )
@@ -13,17 +14,14 @@ import (
 // dirContents maps the paths in a folder to their content. An empty folder's path ends in a slash.
 type dirContents map[string]string
 
-// syncDir makes dir hold the wanted files and nothing else. What is right
-// already stays, since creating files is slow. It follows no link.
+// syncDir makes dir hold the wanted files and nothing else. It writes over
+// those that are there, since creating files is slow. It follows no link.
 func syncDir(dir string, wanted dirContents) error {
 	if err := removeUnwanted(dir, wanted); err != nil {
 		return err
 	}
 	for name, content := range wanted {
 		path := dir + "/" + name // filepath.Join would drop a final slash
-		if exists(path) {
-			continue
-		}
 		parent, file := filepath.Split(path)
 		if err := os.MkdirAll(parent, 0o755); err != nil {
 			return err
@@ -31,11 +29,33 @@ func syncDir(dir string, wanted dirContents) error {
 		if file == "" {
 			continue
 		}
-		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+		if found, err := os.ReadFile(path); err == nil && string(found) == content {
+			continue
+		}
+		if err := overwriteFile(path, content); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// overwriteFile is os.WriteFile, but does not empty the file first, which makes ext4 write it to the disk at once.
+func overwriteFile(path, content string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(content)
+	return errors.Join(err, file.Truncate(int64(len(content))), file.Close())
+}
+
+func appendToFile(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
 }
 
 func removeUnwanted(dir string, wanted dirContents) error {
@@ -59,7 +79,7 @@ const (
 	ownerFileAccess fs.FileMode = 0o600
 )
 
-// matches reports whether what is at path is accessible, and is just what c calls
+// matches reports whether what is at path is accessible, and can serve for what c calls
 // for at name. The name begins with a slash, or is "" for the folder itself.
 func (c dirContents) matches(name, path string) bool {
 	info, err := os.Lstat(path)
@@ -71,12 +91,13 @@ func (c dirContents) matches(name, path string) bool {
 		return c.hasFolder(name) && mode&ownerDirAccess == ownerDirAccess
 	}
 	content, isWanted := c[strings.TrimPrefix(name, "/")]
-	if !isWanted || !mode.IsRegular() || info.Size() != int64(len(content)) {
-		return false
-	}
-	found, _ := os.ReadFile(path)
-	return mode&ownerFileAccess == ownerFileAccess && string(found) == content
+	isHardLink := info.Sys().(*syscall.Stat_t).Nlink > 1
+	isHuge := info.Size() > int64(len(content))+maxBytesToDrop
+	return isWanted && mode.IsRegular() && mode&ownerFileAccess == ownerFileAccess && !isHardLink && !isHuge
 }
+
+// maxBytesToDrop keeps syncDir from reading a huge file that an agent has left.
+const maxBytesToDrop = 1 << 20
 
 func (c dirContents) hasFolder(name string) bool {
 	for wanted := range c {

@@ -26,18 +26,24 @@ func (r *Repo) tempIndex() (path string, cleanup func(), err error) {
 	return filepath.Join(dir, "index"), func() { _ = os.RemoveAll(dir) }, nil
 }
 
-// copyIndex keeps the modification time too, by which git knows which files may have changed unseen.
+// readIndex also returns the modification time. A copy must keep that, since by it git knows which files may have
+// changed unseen.
+func readIndex(path string) (content string, written time.Time, err error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", time.Time{}, err
+	}
+	bytes, err := os.ReadFile(path)
+	return string(bytes), info.ModTime(), err
+}
+
 func copyIndex(from, to string) error {
-	info, err := os.Stat(from)
+	content, written, err := readIndex(from)
 	if err != nil {
 		return err
 	}
-	content, err := os.ReadFile(from)
-	if err != nil {
+	if err := overwriteFile(to, content); err != nil {
 		return err
 	}
-	if err := os.WriteFile(to, content, 0o600); err != nil {
-		return err
-	}
-	return os.Chtimes(to, time.Time{}, info.ModTime())
+	return os.Chtimes(to, time.Time{}, written)
 }

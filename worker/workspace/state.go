@@ -1,16 +1,23 @@
 package workspace
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"convene/contracts"
 )
 
+// stateFile has a line for each state, of which the last whole one counts. A call changes the state three times, and
+// to add a line is far quicker than to replace a file.
 const stateFile = "state.json"
+
+// maxStateFileBytes is the size past which the file starts again.
+const maxStateFileBytes = 32 << 10
 
 // state is what a workspace remembers between runs.
 type state struct {
@@ -44,7 +51,11 @@ type state struct {
 func readState(root string) state {
 	var s state
 	content, _ := os.ReadFile(filepath.Join(root, stateFile))
-	_ = json.Unmarshal(content, &s) // a new workspace has none
+	for _, line := range slices.Backward(slices.Collect(bytes.Lines(content))) {
+		if json.Unmarshal(line, &s) == nil {
+			break
+		}
+	}
 	if s.Dir == "" {
 		// Earlier releases did not record it, and kept the files in the only folder under "files".
 		if entries, _ := os.ReadDir(filepath.Join(root, "files")); len(entries) > 0 {
@@ -59,7 +70,11 @@ func (s state) lastRun() contracts.RunID { return cmp.Or(s.Lease.Run, s.EndedRun
 
 func (w *Workspace) writeState() error {
 	path := filepath.Join(w.root, stateFile)
-	if err := os.WriteFile(path+".new", contracts.JSON(w.state), 0o600); err != nil {
+	line := append([]byte("\n"), contracts.JSON(w.state)...) // the last line may be torn
+	if info, err := os.Stat(path); err == nil && info.Size() < maxStateFileBytes {
+		return appendToFile(path, line)
+	}
+	if err := os.WriteFile(path+".new", line, 0o600); err != nil {
 		return err
 	}
 	return os.Rename(path+".new", path)
