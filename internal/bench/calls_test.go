@@ -38,7 +38,7 @@ func TestChain(t *testing.T) {
 	shellTimer := func() time.Duration { return p.timeCommand(0, "sh", "-ec", loop) }
 	took := medians(5, chainTimer(t, links), shellTimer)
 	convene, shell := took[0], took[1]
-	recordAgainstBaseline(2, "chain: time per call, of 60", convene/links, shell/links, "shell loop")
+	recordAgainstBaseline(1.75, "chain: time per call, of 60", convene/links, shell/links, "shell loop")
 }
 
 func TestScale(t *testing.T) {

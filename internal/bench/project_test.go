@@ -89,9 +89,10 @@ func (p project) readResultFile(file string) string {
 
 // runResult is the part of `convene status --json` that benchmarks read.
 type runResult struct {
-	Commit string
-	Usage  struct{ Calls int }
-	Steps  []struct{ ID, Status string }
+	Commit   string
+	Verified bool
+	Usage    struct{ Calls int }
+	Steps    []struct{ ID, Status string }
 }
 
 func (p project) lastResult() runResult {
