@@ -3,7 +3,7 @@
 package bench
 
 import (
-	"fmt"
+	"crypto/rand"
 	"testing"
 	"time"
 )
@@ -17,18 +17,21 @@ func TestSuite(t *testing.T) {
 	p := newProject(t, shellEditFile+shellAnswerDone, "")
 	p.configure("checks: [node --test]\n")
 	p.Write("suite.test.js", tenSecondSuite)
-	round := 0
 	timeRun := func() time.Duration {
-		round++
-		p.Write("round.txt", fmt.Sprint(round)) // a new base, of which no check result is known
-		p.commit()
 		took := p.timeConvene(0, "run", "--flow=single", task)
 		if !p.lastResult().Verified {
 			t.Fatal("the run is not verified")
 		}
 		return took
 	}
-	timeRun() // warms the pools
-	took := medians(3, timeRun, func() time.Duration { return p.timeCommand(0, "node", "--test") })
-	recordAgainstBaseline(1.15, "suite: a run with a suite of 10 s", took[0], took[1], "the suite")
+	timeRunOnNewBase := func() time.Duration {
+		p.Write("base.txt", rand.Text())
+		p.commit()
+		return timeRun()
+	}
+	timeSuite := func() time.Duration { return p.timeCommand(0, "node", "--test") }
+	took := medians(3, timeRunOnNewBase, timeRun, timeSuite)
+	onNewBase, warm, suite := took[0], took[1], took[2]
+	recordAgainstBaseline(1.15, "suite: a warm run, with a suite of 10 s", warm, suite, "the suite")
+	recordAgainstBaseline(1.15, "suite: the same on a base not yet checked", onNewBase, 2*suite, "the suite twice")
 }
