@@ -22,6 +22,7 @@ func TestSyncDirUndoesAnyChange(t *testing.T) {
 		"mkdir -p objects/ab/cd",
 		"rm -r objects; ln -s ../outside objects",
 		"ln -sf ../outside/kept HEAD",
+		"ln -f ../outside/kept objects/info/alternates",
 		"cd ..; rm -r dir",
 		"cd ..; rm -r dir; ln -s outside dir",
 		"cd ..; rm -r dir; echo gitdir: x >dir",
