@@ -61,6 +61,7 @@ func groupRow(group report.Group) []string {
 	}
 }
 
-func hasTrend(group report.Group) bool { return group.Earlier.Count > 0 }
+// hasTrend reports whether there is something to compare: a period with no runs has no success rate.
+func hasTrend(group report.Group) bool { return group.Earlier.Count > 0 && group.Recent.Count > 0 }
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
