@@ -18,7 +18,7 @@ func (a *app) compareCommand() *cobra.Command {
 	var taskFile string
 	cmd := &cobra.Command{
 		Use:   "compare TASK",
-		Short: "Run one task under several flows or agents, and set the results side by side",
+		Short: "Try one task with several flows or agents, side by side",
 		Long: `Run one task from one base under each flow with each agent, one run after another.
 Each is an ordinary run, with its own branch and its own limits. It exits 0 if any is done.`,
 		Example: `  convene compare "Add CSV export" -f single -f leader-worker

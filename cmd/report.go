@@ -22,7 +22,7 @@ func (a *app) reportCommand() *cobra.Command {
 	var formatName, output string
 	cmd := &cobra.Command{
 		Use:   "report [RUN]",
-		Short: "Write a run up for people or for CI",
+		Short: "Write a report as HTML, Markdown, JUnit, SARIF or JSON",
 		Example: `  convene report -o run.html
   convene report --format md | gh issue comment 12 --body-file -
   convene report --format sarif -o findings.sarif`,

@@ -63,7 +63,8 @@ func (a *app) rootCommand() *cobra.Command {
 		Short: "Run coding agents as a team, and get a git branch that has been checked",
 		Example: `  convene demo
   convene run "Add per-key rate limiting to the API, with a CLI flag and docs"
-  convene diff && convene apply`,
+  convene diff && convene land
+  convene queue tasks.md --budget 30 --detach`,
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -78,17 +79,19 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", "", "run as if started in `DIR`")
 	root.PersistentFlags().StringVar(&a.configFile, "config", "", "read `FILE` in place of the project's convene.yaml")
 	cobra.EnableCommandSorting = false
-	addGroup(root, "Start a run, and take its result:",
-		a.runCommand(), a.queueCommand(), a.diffCommand(), a.applyCommand(), a.compareCommand())
-	addGroup(root, "Get a result onto your branch:",
-		a.landCommand(), a.prCommand(), a.rebaseCommand())
-	addGroup(root, "Control a run:",
-		a.tellCommand(), a.openCommand(), a.redoCommand(), a.resumeCommand(), a.answerCommand(), a.cancelCommand())
-	addGroup(root, "Look at runs:",
-		a.listCommand(), a.statusCommand(), a.waitCommand(), a.logsCommand(), a.reportCommand(), a.statsCommand())
-	addGroup(root, "Look after the project:",
-		a.initCommand(), a.doctorCommand(), a.demoCommand(), a.cleanCommand())
-	addGroup(root, "Work with other agents and machines:",
+	addGroup(root, "Get started:",
+		a.demoCommand(), a.doctorCommand(), a.initCommand())
+	addGroup(root, "Start work:",
+		a.runCommand(), a.queueCommand(), a.compareCommand())
+	addGroup(root, "See how it is going:",
+		a.statusCommand(), a.diffCommand(), a.logsCommand(), a.waitCommand(), a.reportCommand())
+	addGroup(root, "Steer a run:",
+		a.tellCommand(), a.answerCommand(), a.openCommand(), a.redoCommand(), a.cancelCommand(), a.resumeCommand())
+	addGroup(root, "Take the result:",
+		a.landCommand(), a.prCommand(), a.applyCommand(), a.rebaseCommand())
+	addGroup(root, "Manage past runs:",
+		a.listCommand(), a.statsCommand(), a.cleanCommand())
+	addGroup(root, "Connect other agents and machines:",
 		a.mcpCommand(), a.toolCommand(), a.serveCommand())
 	return root
 }

@@ -26,7 +26,7 @@ func (a *app) runCommand() *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
 		Use:   "run [TASK]",
-		Short: "Run a flow on a task",
+		Short: "Have agents do one task, and check the result",
 		Long: `Run a flow on a task, starting from your files as they are and leaving them alone.
 The result is a branch on which convene has run the project's checks.`,
 		Example: `  convene run "Add a --verbose flag, with tests"

@@ -16,7 +16,7 @@ func (a *app) statusCommand() *cobra.Command {
 	var watch, all bool
 	cmd := &cobra.Command{
 		Use:   "status [RUN]",
-		Short: "Show one run's tree of steps",
+		Short: "Show a run's steps, its outcome and what needs you",
 		Example: `  convene status --watch
   convene status add-per-key --json`,
 		Args: cobra.MaximumNArgs(1),

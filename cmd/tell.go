@@ -15,7 +15,7 @@ func (a *app) tellCommand() *cobra.Command {
 	var step string
 	cmd := &cobra.Command{
 		Use:   "tell [RUN] TEXT",
-		Short: "Amend the task of a run that is going on, or of one step",
+		Short: "Add instructions to a run, or to one of its steps",
 		Long: `Amend a run's task. Agents that are at work stop with their files kept, and go on at once
 with your words. Later agents and reviewers see them too. A run that has stopped gets them on resume.`,
 		Example: `  convene tell "Use the existing retry helper"
