@@ -1,9 +1,9 @@
-# Holds the reports, and the manual's workflow, to other people's tools.
+# Holds the reports, and the manual's workflow, to other people's tools. Takes the manual's pictures.
 
 ACTIONLINT_VERSION := v1.7.12
 ACTIONLINT_STAMP := .cache/bin/.actionlint-$(ACTIONLINT_VERSION)
 
-.PHONY: test-reports lint-workflow
+.PHONY: test-reports lint-workflow pictures
 
 # Needs chromium on PATH. It fetches the SARIF schema, in a Go module.
 test-reports:
@@ -16,3 +16,7 @@ lint-workflow: $(ACTIONLINT_STAMP)
 $(ACTIONLINT_STAMP):
 	GOBIN="$(CURDIR)/.cache/bin" go install github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION)
 	touch $@
+
+# Needs tmux, chromium, node and npm on PATH.
+pictures: build
+	sh internal/manual/pictures/take.sh ./convene docs/images
