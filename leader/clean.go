@@ -34,7 +34,8 @@ type Kept struct {
 	Why string          `json:"why"`
 }
 
-// Clean removes the project's idle workspaces, the refs that ended runs left on remotes, and the requested runs.
+// Clean removes the project's idle workspaces and stored installs, the refs that ended runs left on remotes, and the
+// requested runs.
 func (p *Project) Clean(request CleanRequest) (Cleaned, error) {
 	dirs, err := logs.Runs(p.checkout.RecordsPath())
 	if err != nil {
@@ -99,7 +100,7 @@ func (c *cleaner) removeWorkspaces() error {
 			c.keep(run, "a workspace holds files that convene resume has yet to save")
 		}
 	}
-	return errors.Join(c.repo.RemoveFormerDirs(), os.RemoveAll(c.repo.CheckResultsDir()))
+	return errors.Join(c.repo.RemoveIdleInstalls(), c.repo.RemoveFormerDirs(), os.RemoveAll(c.repo.CheckResultsDir()))
 }
 
 // removeRemoteRefs removes the refs of the cluster runs that have ended, whose commits are all in this repository.

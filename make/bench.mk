@@ -1,7 +1,7 @@
 TAKT_VERSION := 0.39.0
 TAKT_STAMP := .cache/takt/.installed-$(TAKT_VERSION)
 
-# A regexp that picks among chain, takt, plan, start, crowd, flood, scale, queue, items, files, suite, brief and version.
+# A regexp that picks among chain, takt, plan, start, setup, crowd, flood, scale, queue, items, files, suite, brief and version.
 BENCH ?= .
 
 .PHONY: bench

@@ -79,6 +79,8 @@ type attempt struct {
 	shell *shell.Shell         // nil until the workspace is prepared
 	// guidance is what the workspace was given to instruct and restrict the CLI.
 	guidance suppliedGuidance
+	// sparesAt is the commit at which this attempt has had spare workspaces prepared, if it has.
+	sparesAt contracts.Commit
 }
 
 // Attempt launches an agent, and saves the files that it leaves however it ends.
@@ -89,6 +91,7 @@ func (w *Worker) Attempt(ctx context.Context, request LaunchRequest, sink Sink) 
 	if a.ws != nil {
 		a.agentPool.Release(a.ws)
 	}
+	a.stopOutdatedSpares(result.Reply.Commit)
 	return result, err
 }
 
@@ -140,6 +143,9 @@ func (a *attempt) run(ctx context.Context) (LaunchResult, error) {
 	if a.call.Agent == contracts.Human && a.request.HumanAnswer == nil {
 		return a.waitForHuman()
 	}
+	if a.call.Role == contracts.RolePlan {
+		a.prepareSpares(files)
+	}
 
 	result, err := a.getAnswer(ctx)
 	if err != nil {
@@ -190,7 +196,7 @@ func (a *attempt) prepareWorkspace(ctx context.Context, files contracts.Commit) 
 	if mayEdit {
 		go a.subjects() // so that the brief need not wait for them
 	}
-	ws, err := a.agentPool.Acquire(a.call.Conversation.Workspace, files, a.request.HeldWorkspaces...)
+	ws, err := a.acquireWorkspace(ctx, files)
 	if err != nil {
 		return nil, err
 	}

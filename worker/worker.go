@@ -42,6 +42,7 @@ type Worker struct {
 	Config
 	agentPool *workspace.Pool
 	checkPool *workspace.Pool
+	spares    spares
 	shells    *shell.Factory
 	checker   *checks.Checker
 	guides    *Guides
@@ -118,6 +119,7 @@ func (w *Worker) fileContainsSecret(dir, name string) bool {
 
 // Close lets other runs have the workspaces.
 func (w *Worker) Close() {
+	w.spares.stop()
 	w.agentPool.Close()
 	w.checkPool.Close()
 }

@@ -21,6 +21,9 @@ var manifests = []string{
 	"pom.xml", "build.gradle", "build.gradle.kts",
 }
 
+// installerSettings decide what is installed too, but list no dependencies.
+var installerSettings = []string{".yarnrc", ".yarn/plugins/**", ".pnpmfile.*", "bunfig.toml"}
+
 // IsManifest reports whether set-up depends on a file.
 func IsManifest(file string) bool {
 	name := path.Base(file)
@@ -30,7 +33,7 @@ func IsManifest(file string) bool {
 
 // SetupInputs returns the names of the files, in any folder, after a change to which set-up must run again.
 func SetupInputs(scripts []string) []string {
-	names := slices.Clone(manifests)
+	names := slices.Concat(manifests, installerSettings)
 	for _, script := range scripts {
 		names = append(names, path.Base(script))
 	}

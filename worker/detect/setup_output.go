@@ -16,12 +16,16 @@ import (
 
 // SetupOutput is what a set-up command was seen to make of a project's own sources.
 type SetupOutput struct {
-	// Built are the files and folders that it added, other than installed dependencies.
+	// Dependencies are the files and folders that it added, and that do not depend on the project's sources.
+	Dependencies []string
+	// Built are the others that it added.
 	Built []string
 	// Builds is true if there are any, or if it may have built into a folder that is kept.
 	Builds bool
 	// Installed are the project's own files and folders of which it installed a copy. The whole project is "".
 	Installed []string
+	// CopiesOutside says that it installed a copy of a file or folder from outside the project.
+	CopiesOutside bool
 }
 
 var (
@@ -32,6 +36,8 @@ var (
 	gitHookInstaller = regexp.MustCompile(`^(npx )?(husky|lefthook|simple-git-hooks|only-allow)\b[^&;]*$|^$`)
 	compiledModule   = regexp.MustCompile(`\.(so|dylib),`)
 	npmCleanInstall  = regexp.MustCompile(`\bnpm ci\b`)
+	pnpmInstall      = regexp.MustCompile(`\bpnpm install\b`)
+	yarnBerryInstall = regexp.MustCompile(`^yarn install --(no-)?immutable$`)
 )
 
 // InspectSetup looks at what a set-up command made, given the untracked paths under root before it and after it.
@@ -55,6 +61,10 @@ func InspectSetup(root string, before, after []string) SetupOutput {
 		case !dependencyPath.MatchString(file) && !IsManifest(file):
 			output.Built = append(output.Built, file)
 			output.Builds = true
+			continue
+		}
+		if !existed {
+			output.Dependencies = append(output.Dependencies, file)
 		}
 	}
 	slices.Sort(output.Installed)
@@ -72,8 +82,13 @@ func (o *SetupOutput) inspectNode(root string, installed folder) {
 			manifest.Dependencies, manifest.DevDependencies, manifest.OptionalDependencies,
 		} {
 			for name, version := range dependencies {
-				if source, ok := nodeCopy(root, pkg, name, strings.Trim(string(version), `"`)); ok {
+				source, copied := nodeCopy(root, pkg, name, strings.Trim(string(version), `"`))
+				switch {
+				case !copied:
+				case filepath.IsLocal(path.Clean(source)):
 					o.Installed = append(o.Installed, source)
+				default:
+					o.CopiesOutside = true
 				}
 			}
 		}
@@ -86,7 +101,7 @@ func (p packageJSON) buildsOnInstall() bool {
 	})
 }
 
-// nodeCopy returns the source of a dependency that is in the project, if it was copied and not linked.
+// nodeCopy returns the source of a dependency that is on this machine, if it was copied and not linked.
 func nodeCopy(root string, pkg folder, name, version string) (source string, copied bool) {
 	relative, isFile := strings.CutPrefix(version, "file:")
 	if !isFile && !strings.HasPrefix(version, "workspace:") {
@@ -103,9 +118,11 @@ func nodeCopy(root string, pkg folder, name, version string) (source string, cop
 	if !isFile {
 		return "", isCopy
 	}
-	// With no node_modules, Yarn keeps its copy in an archive.
-	source = resolve(pkg.dir, relative)
-	return source, (isCopy || location == "") && filepath.IsLocal(path.Clean(source))
+	source = relative
+	if !path.IsAbs(relative) {
+		source = resolve(pkg.dir, relative)
+	}
+	return source, isCopy || location == "" // with no node_modules, Yarn keeps its copy in an archive
 }
 
 // pythonCopies returns the project's folders that were copied or compiled into a virtualenv.
@@ -135,5 +152,8 @@ func pythonCopies(root, venv string) []string {
 // KeepingDependencies returns a set-up command in the form to run again, where its dependencies are installed.
 func KeepingDependencies(setup contracts.Command) contracts.Command {
 	setup.Line = npmCleanInstall.ReplaceAllString(setup.Line, "npm install --no-save")
+	// With nothing to install, these two would skip the project's install scripts.
+	setup.Line = pnpmInstall.ReplaceAllString(setup.Line, "$0 --config.optimistic-repeat-install=false")
+	setup.Line = yarnBerryInstall.ReplaceAllString(setup.Line, "yarn rebuild")
 	return setup
 }

@@ -4,8 +4,11 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+
+	"convene/contracts"
 )
 
 func TestInspectSetup(t *testing.T) {
@@ -36,6 +39,10 @@ func TestInspectSetup(t *testing.T) {
 			fileMap{"package.json": `{"dependencies": {"a": "file:./lib", "b": "1"}}`, "node_modules/a/x": ""},
 			"node_modules/", SetupOutput{Installed: []string{"lib"}},
 		},
+		"a copy from outside": {
+			fileMap{"package.json": `{"dependencies": {"a": "file:../kit"}}`, "node_modules/a/x": ""},
+			"node_modules/", SetupOutput{CopiesOutside: true},
+		},
 		"editable":     {python("true", "x.pth,"), ".venv/", SetupOutput{}},
 		"not editable": {python("false", ""), ".venv/", SetupOutput{Installed: []string{"lib"}}},
 		"compiled":     {python("true", "x.so,"), ".venv/", SetupOutput{Installed: []string{"lib"}}},
@@ -47,8 +54,24 @@ func TestInspectSetup(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got := InspectSetup(root, nil, strings.Fields(c.added)); !reflect.DeepEqual(got, c.want) {
+		added := strings.Fields(c.added)
+		isBuilt := func(file string) bool { return slices.Contains(c.want.Built, file) }
+		c.want.Dependencies = slices.DeleteFunc(slices.Clone(added), isBuilt)
+		if got := InspectSetup(root, nil, added); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
+		}
+	}
+}
+
+func TestKeepingDependencies(t *testing.T) {
+	for line, want := range map[string]string{
+		"npm ci && make":                 "npm install --no-save && make",
+		"pnpm install --frozen-lockfile": "pnpm install --config.optimistic-repeat-install=false --frozen-lockfile",
+		"yarn install --no-immutable":    "yarn rebuild",
+		"yarn install --frozen-lockfile": "yarn install --frozen-lockfile",
+	} {
+		if got := KeepingDependencies(contracts.Command{Line: line}).Line; got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}
 }

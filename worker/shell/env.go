@@ -89,6 +89,9 @@ func (s *Shell) envIn(dir string, to recipient) agents.Env {
 	})
 }
 
+// setupEnv returns the environment for a set-up command that runs in dir.
+func (s *Shell) setupEnv(dir string) agents.Env { return s.envIn(dir, forSetup).With(ciMode) }
+
 // CheckEnv returns the environment for a check that runs in dir. Its colour and terminal settings are the user's own.
 func (s *Shell) CheckEnv(dir string) agents.Env {
 	return s.withUsersOwn(s.envIn(dir, forChecks).With(ciMode), terminalVariables)

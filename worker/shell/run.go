@@ -46,7 +46,7 @@ func (s *Shell) run(ctx context.Context, command contracts.Command) (contracts.C
 	result, err := s.RunCheck(ctx, Check{
 		Command: command,
 		Script:  command.Line,
-		Env:     s.envIn(command.Dir, forSetup).With(ciMode),
+		Env:     s.setupEnv(command.Dir),
 		Log:     io.Discard,
 	})
 	return result.CheckRun, err

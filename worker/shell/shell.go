@@ -37,6 +37,13 @@ type Log interface {
 	Activity(contracts.Activity)
 }
 
+// NoLog is the Log for commands that nobody follows.
+var NoLog Log = noLog{}
+
+type noLog struct{}
+
+func (noLog) Activity(contracts.Activity) {}
+
 // Factory makes the shells of a run, and keeps what they need to work out only once. It is safe for concurrent use.
 type Factory struct {
 	config         Config

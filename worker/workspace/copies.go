@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -32,6 +33,16 @@ func (p Project) Glob(globs contracts.Globs) []string {
 
 // Copied lists the user's files and folders that were copied here.
 func (w *Workspace) Copied() []string { return w.state.Copied }
+
+// HashCopiedFiles returns a hash of those of them that are single files, such as .npmrc and .env.
+func (w *Workspace) HashCopiedFiles() string {
+	hash := sha256.New()
+	for _, path := range w.state.Copied {
+		content, _ := os.ReadFile(filepath.Join(w.Dir, path)) // a folder has none
+		fmt.Fprintf(hash, "%q %x\n", path, sha256.Sum256(content))
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
 
 // copyIn copies those of the user's paths that the commit does not have, such as ignored files.
 // A path that is itself a link is followed, but no link inside a folder is.

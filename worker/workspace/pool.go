@@ -57,6 +57,20 @@ func (r *Repo) Pool(kind PoolKind) *Pool {
 func (p *Pool) Acquire(dir string, commit contracts.Commit, held ...string) (*Workspace, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if w, err := p.takeFree(dir, commit, held); w != nil || err != nil {
+		return w, err
+	}
+	return p.openFirstAvailable()
+}
+
+// AcquireFree is Acquire, but returns nil rather than take any further workspace than the one at dir into the pool.
+func (p *Pool) AcquireFree(dir string, commit contracts.Commit, held ...string) (*Workspace, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.takeFree(dir, commit, held)
+}
+
+func (p *Pool) takeFree(dir string, commit contracts.Commit, held []string) (*Workspace, error) {
 	if w, err := p.openAt(dir); w != nil || err != nil {
 		return w, err
 	}
@@ -72,7 +86,7 @@ func (p *Pool) Acquire(dir string, commit contracts.Commit, held ...string) (*Wo
 			return w, nil
 		}
 	}
-	return p.openFirstAvailable()
+	return nil, nil
 }
 
 // openAt opens the workspace whose files are at dir. It returns nil if the pool has it already, or a run needs it.

@@ -12,7 +12,7 @@ import (
 	"convene/contracts"
 )
 
-// SetupStep is a set-up command that has run in a workspace for checks, and what it made of the project's sources.
+// SetupStep is a set-up command that has run in a workspace, and what it made of the project's sources.
 type SetupStep struct {
 	Command contracts.Command `json:"command"`
 	// Builds says that it must run again for other sources than Tree.
