@@ -44,9 +44,6 @@ func (a *app) deliverCommand(cmd *cobra.Command, flags *deliverFlags, deliver de
 }
 
 func (a *app) parseDeliverRequest(cmd *cobra.Command, flags *deliverFlags) (leader.DeliverRequest, error) {
-	if cmd.Flags().Changed("onto") && flags.onto == "" { // an unset shell variable must not stand for the default
-		return leader.DeliverRequest{}, errors.New("--onto is empty")
-	}
 	limits, err := flags.limits.parse(cmd, a.configFile)
 	request := leader.DeliverRequest{
 		Onto:    flags.onto,

@@ -3,8 +3,6 @@ package cmd
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -59,12 +57,9 @@ func (f *limitFlags) parse(cmd *cobra.Command, configFile string) (contracts.Fla
 }
 
 func (f *limitFlags) validate(cmd *cobra.Command) error {
-	isBlank := func(check string) bool { return strings.TrimSpace(check) == "" }
 	switch {
 	case f.noCheck && f.checks != nil:
 		return errors.New("--check and --no-check contradict each other: give one")
-	case slices.ContainsFunc(f.checks, isBlank):
-		return errors.New("--check is empty, and would pass whatever the work: give a command, or use --no-check")
 	case cmd.Flags().Changed("jobs") && !isValidJobCount(f.jobs):
 		return fmt.Errorf("--jobs must be from 1 to the limit of %d", contracts.MaxJobs)
 	}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -38,3 +40,28 @@ func explainUnknownCommand(root *cobra.Command, args []string, err error) error 
 	}
 	return fmt.Errorf("%w\nTo start a run: convene run \"TASK\"", err)
 }
+
+// refuseEmptyValues catches a shell variable that is not set. Taken as not given, it would stand for the latest run,
+// every step or a default.
+func refuseEmptyValues(cmd *cobra.Command, args []string) error {
+	var errs []error
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if hasEmptyValue(flag) {
+			errs = append(errs, fmt.Errorf("--%s is empty: give a value, or leave the flag out", flag.Name))
+		}
+	})
+	if takesRun := strings.Contains(cmd.Use, "RUN"); takesRun && slices.ContainsFunc(args, isBlank) {
+		errs = append(errs, fmt.Errorf("an argument is empty: %s", cmd.UseLine()))
+	}
+	return errors.Join(errs...)
+}
+
+func hasEmptyValue(flag *pflag.Flag) bool {
+	if list, repeats := flag.Value.(pflag.SliceValue); repeats {
+		values := list.GetSlice()
+		return len(values) == 0 || slices.ContainsFunc(values, isBlank)
+	}
+	return isBlank(flag.Value.String())
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }

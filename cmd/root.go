@@ -68,8 +68,11 @@ func (a *app) rootCommand() *cobra.Command {
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
 			if err := refuseInsideRun(cmd.Name()); err != nil {
+				return err
+			}
+			if err := refuseEmptyValues(cmd, args); err != nil {
 				return err
 			}
 			return a.applyGlobalFlags()

@@ -85,9 +85,6 @@ func (a *app) parseRunRequest(cmd *cobra.Command, args []string, flags *runFlags
 	if err != nil {
 		return request, err
 	}
-	if cmd.Flags().Changed("name") && request.Name == "" {
-		return request, errors.New("--name is empty: give a name, or leave the flag out")
-	}
 	request.Flags.Agent = flags.agent
 	request.Task, err = a.readTask(args, flags.taskFile)
 	if err != nil {
