@@ -27,7 +27,7 @@ It spends nothing unless --live is set, and exits 2 if it finds a problem.`,
 }
 
 func (a *app) doctor(live bool) error {
-	ctx, stopCatching := a.catchSignals()
+	ctx, stopCatching := catchFirstSignal()
 	defer stopCatching()
 	report := leader.Diagnose(ctx, ".", leader.Options{Warn: a.warn}, leader.DiagnoseRequest{
 		Flags: contracts.Flags{Config: a.configFile},

@@ -41,6 +41,9 @@ const (
 	HealthProblem HealthStatus = "problem"
 )
 
+// NotCalledByDefault ends the detail of an agent's fault that is only a warning.
+const NotCalledByDefault = "\nThe default flow does not call it."
+
 func healthy(topic, detail string) Health {
 	return Health{Topic: topic, Status: HealthOK, Detail: detail}
 }
@@ -127,7 +130,7 @@ func (s *settings) diagnoseAgents(ctx context.Context, w *worker.Worker, live bo
 			defer func() { <-slots }()
 			topic := "agent " + string(agent.Name)
 			if err := s.validateAgent(agent.Name); err != nil && !s.defaultFlowCalls(agent.Name) {
-				report[i] = warning(topic, err.Error()+"\nThe default flow does not call it.")
+				report[i] = warning(topic, err.Error()+NotCalledByDefault)
 				return
 			}
 			detail, err := s.describeAgent(agent, version)

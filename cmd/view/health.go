@@ -18,12 +18,19 @@ func (s *Screen) Health(results []leader.Health) {
 		leader.HealthWarning: s.warn.Render("!"),
 		leader.HealthProblem: s.bad.Render("✗"),
 	}
-	for i, result := range results {
-		detail := strings.ReplaceAll(textutil.SanitizeForCI(result.Detail), "\n", "\n"+spaces(detailColumn))
-		repeatsPrevious := i > 0 && result.Detail == results[i-1].Detail
-		if repeatsPrevious && result.Status == leader.HealthProblem {
-			detail = "the same"
+	previous := "" // the fault in the row above
+	for _, result := range results {
+		detail := result.Detail
+		fault := strings.TrimSuffix(detail, leader.NotCalledByDefault)
+		switch {
+		case result.Status == leader.HealthOK:
+			previous = ""
+		case fault == previous:
+			detail = "the same" + strings.TrimPrefix(detail, fault)
+		default:
+			previous = fault
 		}
+		detail = strings.ReplaceAll(textutil.SanitizeForCI(detail), "\n", "\n"+spaces(detailColumn))
 		topic := fitToWidth(result.Topic, max(topicWidth, cellWidth(result.Topic)))
 		s.writeLine(marks[result.Status] + " " + topic + " " + detail)
 	}
