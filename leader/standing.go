@@ -88,11 +88,29 @@ func placesToLook(run *logs.Run) []workspace.CommitOnBranch {
 	for _, delivery := range run.Deliveries {
 		if delivery.Kind == contracts.Landed {
 			ref := localBranches + delivery.Onto
-			places = append(places, workspace.CommitOnBranch{Commit: delivery.Holder(run.End.Commit), Ref: ref})
+			result := run.End.Commit
+			if isRebaseOfResult(run, delivery.Commit) {
+				result = delivery.Commit
+			}
+			places = append(places, workspace.CommitOnBranch{Commit: delivery.Holder(result), Ref: ref})
 		}
 	}
 	if hasChange(run) && run.Spec.StartRef != "" {
 		places = append(places, workspace.CommitOnBranch{Commit: run.End.Commit, Ref: run.Spec.StartRef})
 	}
 	return places
+}
+
+// isRebaseOfResult reports whether an earlier rebase made commit from the work that is the result again. A queue that
+// is resumed goes back to its own tip, and may stop with nothing new.
+func isRebaseOfResult(run *logs.Run, commit contracts.Commit) bool {
+	var work contracts.Commit
+	for _, past := range run.PastResults {
+		if past.Onto == "" {
+			work = past.CheckedCommit()
+		} else if past.Commit == commit {
+			return run.End.Onto == "" && work == run.End.CheckedCommit()
+		}
+	}
+	return false
 }
