@@ -1,6 +1,12 @@
 package contracts
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"convene/contracts/textutil"
+)
 
 // RunID names a run, such as add-per-key-rate-3f9a.
 type RunID string
@@ -22,6 +28,8 @@ type RunSpec struct {
 	Base Commit `json:"base"`
 	// StartRef is the branch that the run started from, such as refs/heads/main. It is empty if there was none.
 	StartRef string `json:"start_ref,omitempty" mask:"no"`
+	// FromCommit says that Base is the commit that --base names, and not the user's files.
+	FromCommit bool `json:"from_commit,omitempty"`
 	// Uncommitted says that Base is a commit of convene's, holding the user's uncommitted changes.
 	Uncommitted bool `json:"uncommitted,omitempty"`
 	// LeftOut names the uncommitted files and edits that Base lacks.
@@ -33,6 +41,9 @@ type RunSpec struct {
 	Redos Redos `json:"redos,omitempty"`
 	// Against is the merge base with --against. What differs from it is work already done.
 	Against Commit `json:"against,omitempty"`
+	// BranchAhead is the value of --against, if that has commits and the user's branch has none of its own. They may
+	// have meant to review it.
+	BranchAhead string `json:"branch_ahead,omitempty" mask:"no"`
 
 	Branch    string `json:"branch,omitempty" mask:"no"` // empty without a repository
 	Apply     bool   `json:"apply,omitempty"`
@@ -102,4 +113,10 @@ func (s RunSpec) ReviewBase() Commit {
 		return s.Parent.Against
 	}
 	return s.DiffBase()
+}
+
+// HowToReviewBranchAhead returns the flags that review the commits of BranchAhead.
+func (s RunSpec) HowToReviewBranchAhead() string {
+	own := cmp.Or(strings.TrimPrefix(s.StartRef, "refs/heads/"), "HEAD")
+	return "--base " + textutil.ShellQuote(s.BranchAhead) + " --against " + textutil.ShellQuote(own)
 }

@@ -31,6 +31,7 @@ func chooseBase(repo *workspace.Repo, request Request, cfg *config.Config, spec 
 			return fmt.Errorf("--base: there is no branch or commit %q here", request.Base)
 		}
 		spec.Base = base
+		spec.FromCommit = true
 		spec.StartRef = repo.BranchRef(request.Base)
 	default:
 		base, err := captureBase(repo, cfg)
@@ -102,6 +103,7 @@ func summariseParent(run *logs.Run) *contracts.ParentRun {
 	case run.End.Unfinished():
 		summary = "It stopped before it was done. The files have the items that it had merged."
 	}
+	summary = strings.Join(append([]string{summary}, run.End.Omitted...), "\n")
 	return &contracts.ParentRun{
 		Run:      run.Dir.Run(),
 		Bases:    run.Bases(),
@@ -130,11 +132,28 @@ func chooseReviewBase(repo *workspace.Repo, request Request, spec *contracts.Run
 	if err != nil {
 		return contracts.AsMachineError(err)
 	}
+	startsFromFiles := request.Base == "" && request.Continue == ""
+	if startsFromFiles && isAheadOfHead(repo, request.Against, mergeBase) {
+		spec.BranchAhead = request.Against
+	}
 	switch {
 	case len(deltas) > 0:
 		spec.Against = mergeBase
-	case request.Task == "":
-		return fmt.Errorf("--against: your files do not differ from %s, so there is nothing to review", request.Against)
+	case request.Task != "":
+	case spec.BranchAhead != "":
+		return fmt.Errorf("--against reviews your own files, and they have nothing that %s lacks\n"+
+			"To review the commits of %[1]s, give %s", request.Against, spec.HowToReviewBranchAhead())
+	default:
+		subject := cmp.Or(request.Base, request.Continue, "your checkout")
+		return fmt.Errorf("--against: %s has nothing that %s lacks, so there is nothing to review",
+			subject, request.Against)
 	}
 	return nil
+}
+
+// isAheadOfHead reports whether ref has commits beyond its merge base with HEAD, and HEAD has none.
+func isAheadOfHead(repo *workspace.Repo, ref string, mergeBase contracts.Commit) bool {
+	head, _ := repo.Resolve("HEAD")
+	tip, _ := repo.Resolve(ref)
+	return head == mergeBase && tip != mergeBase
 }

@@ -35,7 +35,7 @@ func (s *settings) nameRun(request Request) error {
 	if err := s.validateName(request.Name); err != nil {
 		return fmt.Errorf("--name: %w", err)
 	}
-	subject := cmp.Or(spec.Task, spec.FlowName+" "+request.Against)
+	subject := cmp.Or(spec.Task, spec.FlowName+" "+cmp.Or(request.Base, request.Against))
 	stem := cmp.Or(request.Name, idStem(s.masker.Mask(textutil.Truncate(subject, maxIDSubject))))
 	spec.Run = unusedRunID(repo.RecordsPath(), stem)
 	switch {

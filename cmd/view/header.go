@@ -23,6 +23,10 @@ func (s *Screen) Header(run *logs.Run) {
 			" by its agents and checks, which start from the earlier result: your changes to " +
 			oneLine(textutil.List(parent.ChangedSince)))
 	}
+	if spec := run.Spec; spec.BranchAhead != "" && spec.Against != "" {
+		s.writeLine(s.warn.Render("Not seen") + oneLine(": the commits of "+spec.BranchAhead+
+			", since --against reviews your own files. To review those, give "+spec.HowToReviewBranchAhead()))
+	}
 	s.printAttachments(run.Spec.Attachments)
 	s.printLeftOut(run.Spec)
 }

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -99,15 +100,28 @@ func (s *Screen) printFailed(run *logs.Run, hints Hints, standing leader.Standin
 			next = append(next, hints.Command(run, "open")+" to take over")
 		}
 	}
-	switch against := run.Spec.Against; {
+	switch {
 	case end.Change.Files > 0:
 		s.warnOfUncommittedBase(run, standing)
 		next = append(next, hints.Command(run, "diff"), hints.CommandWithRunID(run, "run --continue", `"TASK"`))
-	case against != "" && end.Reason == contracts.ReviewBlocked:
-		next = append(next, hints.commandLine("run -f builder-reviewer --against", against.Short())+" to fix them")
+	case run.Spec.Against != "" && end.Reason == contracts.ReviewBlocked:
+		next = append(next, commandToFixFindings(run.Spec, hints)+" to fix them")
 	}
 	next = append(next, hints.Command(run, "status"))
 	s.Next(next...)
+}
+
+// commandToFixFindings returns a command that starts from the work which a review has seen.
+func commandToFixFindings(review contracts.RunSpec, hints Hints) string {
+	args := []string{"run -f builder-reviewer"}
+	switch {
+	case review.Parent != nil:
+		args = append(args, "--continue", string(review.Parent.Run))
+	case review.FromCommit:
+		branch := strings.TrimPrefix(review.StartRef, "refs/heads/")
+		args = append(args, "--base", textutil.ShellQuote(cmp.Or(branch, review.Base.Short())))
+	}
+	return hints.commandLine(append(args, "--against", review.Against.Short())...)
 }
 
 func (s *Screen) printPaused(run *logs.Run, hints Hints, standing leader.Standing) {
