@@ -1,9 +1,7 @@
 package cmd
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,8 +21,9 @@ func (a *app) cleanCommand() *cobra.Command {
 		Short: "Free the disk space of workspaces and, when asked, of old runs",
 		Long: `Remove this project's workspaces, except those in use or with files not yet saved.
 With --runs or --older-than, also remove the records and refs of runs that are over.
-A run that could be resumed goes only if you name it. Branches stay, and so does the
-ref of a result that is on no branch.`,
+A run is over once it is done or has failed. Any other goes only if you name it, as does
+one with finished work that its branch lacks. Branches stay, and so does the ref of a
+result that is on no branch.`,
 		Example: `  convene clean
   convene clean --older-than 30d`,
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -63,9 +62,6 @@ func (a *app) clean(endedBefore time.Time, names []string) error {
 	project, err := a.findProject()
 	if err != nil {
 		return err
-	}
-	if slices.Contains(names, "") { // an unset shell variable must not stand for the latest run
-		return errors.New("the name of a run is empty")
 	}
 	cleaned, err := project.Clean(leader.CleanRequest{EndedBefore: endedBefore, Names: names})
 	if err != nil {

@@ -79,7 +79,7 @@ type ExecutionEnd struct {
 	// NotKept and NoLongerTracked are as in Reply, for the whole run. The second covers its parent runs too.
 	NotKept         []string `json:"not_kept,omitempty"`
 	NoLongerTracked []string `json:"untracked,omitempty"`
-	// Omitted says what an unfinished run's Commit lacks of its agents' work, and why.
+	// Omitted says what an unfinished or failed run's Commit lacks of its agents' work, and why.
 	Omitted []string `json:"omitted,omitempty"`
 	// AtQueueTip says that a queue has stopped unfinished, and that Commit holds its merged items and nothing else.
 	AtQueueTip bool `json:"at_queue_tip,omitempty"`

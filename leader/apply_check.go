@@ -38,7 +38,7 @@ func newOutcomeChecker(repo *workspace.Repo, run *logs.Run, request ApplyRequest
 		return cfg, nil
 	})
 	c.guard = &workspace.Guard{CaptureBase: c.captureBase}
-	if !run.IsUnchecked() && len(run.Result().Checks) > 0 {
+	if !run.IsUnchecked() && len(run.Checks(run.End.CheckedCommit())) > 0 {
 		c.guard.Checked = []contracts.Commit{run.End.Commit}
 	}
 	return c

@@ -204,6 +204,8 @@ func (c *cleaner) mayRemove(run *logs.Run) bool {
 		c.keep(id, "it may be going on in its cluster; cancel it first")
 	case !named && !finished:
 		c.keep(id, fmt.Sprintf("it is %s, and can be resumed; convene clean %s discards it", outcome, id))
+	case !named && len(run.End.Omitted) > 0:
+		c.keep(id, fmt.Sprintf("it has finished work that its branch lacks; convene clean %s discards it", id))
 	default:
 		return true
 	}

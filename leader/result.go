@@ -25,6 +25,8 @@ func (e *Execution) saveResult(end contracts.ExecutionEnd) contracts.ExecutionEn
 		if err := e.saveWorkSoFar(&end); err != nil {
 			end = withoutWorkSoFar(end, err)
 		}
+	case end.Resumable() && e.settings.worker.Spec.Backlog() == nil:
+		err = e.saveFailedResult(&end)
 	default:
 		err = e.saveFlowResult(&end, nil)
 	}
@@ -62,6 +64,36 @@ func (e *Execution) saveWorkSoFar(end *contracts.ExecutionEnd) error {
 	}
 	*end = saved
 	return nil
+}
+
+// saveFailedResult saves the result of a run that awaits a resume. The flow has stopped at the step that failed, and so
+// has yet to merge the steps that finished beside it.
+func (e *Execution) saveFailedResult(end *contracts.ExecutionEnd) error {
+	run := e.State()
+	if end.Commit == "" {
+		return nil
+	}
+	g := newGatherer(e.settings.worker.Repo, run, func() (*settings, error) { return e.settings, nil })
+	work, err := g.withFinishedSteps(end.Commit)
+	if err != nil {
+		return err
+	}
+	if work != end.Commit {
+		// No check has seen the merge, but those that failed the run must still be shown.
+		for _, check := range run.Checks(end.Commit) {
+			if check.Fails() {
+				end.FailedChecks = append(end.FailedChecks, check)
+			}
+		}
+		end.Commit = work
+	}
+	end.Omitted = g.omitted
+	if len(g.conflicting) > 0 {
+		end.Omitted = append(end.Omitted, fmt.Sprintf(
+			"What is left out is kept: convene resume %s merges it, and convene diff %[1]s %s shows that step's.",
+			run.Spec.Run, g.conflicting[0]))
+	}
+	return e.saveFlowResult(end, g.owners)
 }
 
 // withoutWorkSoFar says in end why it has no result. The outcome stands: why the run stopped matters more, and a resume

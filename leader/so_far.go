@@ -25,6 +25,8 @@ type gatherer struct {
 	owners map[contracts.Commit]contracts.StepID
 	// omitted says what it has left out, and why.
 	omitted []string
+	// conflicting are the owners of the work that it has left out for a conflict.
+	conflicting []contracts.StepID
 }
 
 func newGatherer(repo *workspace.Repo, run *logs.Run, loadSettings func() (*settings, error)) *gatherer {
@@ -51,11 +53,20 @@ type piece struct {
 
 // runWork returns the run's work so far.
 func (g *gatherer) runWork() (contracts.Commit, error) {
-	pieces, err := g.pieces("")
+	pieces, err := g.pieces(g.run.Contributions(""), "")
 	if err != nil {
 		return "", err
 	}
 	return g.merge(cmp.Or(g.run.QueueTip(), g.run.Spec.Base), pieces)
+}
+
+// withFinishedSteps returns the work of a step that failed, merged with that of the steps which finished beside it.
+func (g *gatherer) withFinishedSteps(failed contracts.Commit) (contracts.Commit, error) {
+	pieces, err := g.pieces(g.run.SettledContributions(), "")
+	if err != nil {
+		return "", err
+	}
+	return g.merge(failed, pieces)
 }
 
 // itemChange returns an item's commit if it is merged, and otherwise its work on the last tip that it was given.
@@ -73,7 +84,7 @@ func (g *gatherer) itemChange(item logs.Item) (contracts.Diff, error) {
 // stepChange returns what a step has changed, with the fixes that other steps made for it. From is empty if none of
 // its agents could edit.
 func (g *gatherer) stepChange(step contracts.StepID) (contracts.Diff, error) {
-	pieces, err := g.pieces(step)
+	pieces, err := g.pieces(g.run.Contributions(step), step)
 	if err != nil || len(pieces) == 0 {
 		return contracts.Diff{}, err
 	}
@@ -91,10 +102,10 @@ func (g *gatherer) stepChange(step contracts.StepID) (contracts.Diff, error) {
 	return change, err
 }
 
-// pieces returns the contributions to a step, or to the run, that have a commit.
-func (g *gatherer) pieces(step contracts.StepID) ([]piece, error) {
+// pieces returns those of the contributions to a step, or to the run, that have a commit.
+func (g *gatherer) pieces(contributions []logs.Contribution, step contracts.StepID) ([]piece, error) {
 	var pieces []piece
-	for _, c := range g.run.Contributions(step) {
+	for _, c := range contributions {
 		// Not every conflict has markers, so only its agent can say that it is resolved.
 		if c.Resolves() && !c.Finished() && c.Step != step {
 			continue
@@ -165,8 +176,40 @@ func (g *gatherer) merge(start contracts.Commit, pieces []piece) (contracts.Comm
 	if err != nil {
 		return "", err
 	}
-	work := start
-	for _, commit := range slices.Concat(heads, unfinished) {
+	work, err := g.mergeEach(start, heads, pieces)
+	if err != nil {
+		return "", err
+	}
+	if len(g.conflicting) > 0 { // what a head builds on is not to be lost with it
+		work, err = g.mergeEach(work, commitsBehind(heads, pieces), pieces)
+		if err != nil {
+			return "", err
+		}
+	}
+	return g.mergeEach(work, unfinished, pieces)
+}
+
+// commitsBehind returns each owner's last finished commit, unless that is one of heads. The latest is first.
+func commitsBehind(heads []contracts.Commit, pieces []piece) []contracts.Commit {
+	var commits []contracts.Commit
+	seen := map[contracts.StepID]bool{}
+	for _, p := range slices.Backward(pieces) {
+		if !p.Finished() || p.Resolves() || p.change.To == p.change.From || seen[p.Owner()] {
+			continue
+		}
+		seen[p.Owner()] = true
+		if !slices.Contains(heads, p.change.To) {
+			commits = append(commits, p.change.To)
+		}
+	}
+	return commits
+}
+
+func (g *gatherer) mergeEach(
+	work contracts.Commit, commits []contracts.Commit, pieces []piece,
+) (contracts.Commit, error) {
+	for _, commit := range commits {
+		var err error
 		work, err = g.mergeOne(work, commit, pieces)
 		if err != nil {
 			return "", err
@@ -194,6 +237,7 @@ func (g *gatherer) mergeOne(work, commit contracts.Commit, pieces []piece) (cont
 		what = "its unfinished work"
 	}
 	g.omit(pieces[i].Step, what+", which conflicts with the rest in "+textutil.List(conflicts))
+	g.conflicting = append(g.conflicting, pieces[i].Owner())
 	return work, nil
 }
 

@@ -50,6 +50,32 @@ func (r *Run) Contributions(step contracts.StepID) []Contribution {
 	return all
 }
 
+// SettledContributions returns the run's contributions whose task or step is done, and has no rival left.
+func (r *Run) SettledContributions() []Contribution {
+	var undecided []contracts.StepID
+	for _, rivals := range r.remainingRivals() {
+		if len(slices.Compact(slices.Sorted(slices.Values(rivals)))) > 1 { // a resume names them again
+			undecided = append(undecided, rivals...)
+		}
+	}
+	return slices.DeleteFunc(r.Contributions(""), func(c Contribution) bool {
+		owner := r.Step(c.Owner())
+		isDone := c.Finished() && owner != nil && owner.Status == contracts.StepDone
+		return !isDone || slices.ContainsFunc(undecided, c.Step.Within)
+	})
+}
+
+// remainingRivals returns each group of rivals, less those that have been dropped.
+func (r *Run) remainingRivals() [][]contracts.StepID {
+	dropped := r.droppedSteps()
+	isDropped := func(id contracts.StepID) bool { return slices.Contains(dropped, id) }
+	var groups [][]contracts.StepID
+	for _, rivals := range r.rivals {
+		groups = append(groups, slices.DeleteFunc(slices.Clone(rivals), isDropped))
+	}
+	return groups
+}
+
 // editingSteps returns those whose agent may change files, in the order of their first launches.
 func (r *Run) editingSteps() []*Step {
 	steps := slices.DeleteFunc(slices.Clone(r.Steps), func(s *Step) bool {
@@ -62,11 +88,8 @@ func (r *Run) editingSteps() []*Step {
 
 // unusedSteps returns the steps whose work, with that of the steps inside them, is no part of the run's.
 func (r *Run) unusedSteps() []contracts.StepID {
-	dropped := r.droppedSteps()
-	isDropped := func(id contracts.StepID) bool { return slices.Contains(dropped, id) }
-	unused := slices.Clone(dropped)
-	for _, rivals := range r.rivals {
-		rivals = slices.DeleteFunc(slices.Clone(rivals), isDropped)
+	unused := r.droppedSteps()
+	for _, rivals := range r.remainingRivals() {
 		if len(rivals) > 0 {
 			best := slices.MaxFunc(rivals, func(a, b contracts.StepID) int { return int(r.headway(a) - r.headway(b)) })
 			unused = append(unused, slices.DeleteFunc(rivals, func(id contracts.StepID) bool { return id == best })...)
