@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,24 +17,37 @@ import (
 var errUnusableCopy = errors.New("the copy of an install cannot be used")
 
 // installOnce gives the workspace what a detected command installs. The first workspace to need that runs the command
-// and stores the dependencies, and the others wait for it and copy them.
+// and stores the dependencies, while the others wait. Then each takes a copy.
 func (s *setup) installOnce(
 	ctx context.Context, command, versions contracts.Command,
 ) (step ranStep, failed *contracts.CheckRun, err error) {
 	stored, err := s.findInstall(ctx, command, versions)
-	switch {
-	case err != nil:
-		return step, nil, err
-	case stored == nil:
-		step, failed, err = s.runStep(ctx, command)
-	case stored.State == workspace.InstallMissing:
-		step, failed, err = s.installAndStore(ctx, command, stored)
-	default:
-		step.SetupStep, err = s.copyInstall(ctx, stored)
+	if err != nil {
 		return step, nil, err
 	}
-	if failed != nil || err != nil {
+	if stored != nil {
+		defer stored.Unlock()
+	}
+	if stored != nil && stored.State == workspace.InstallReady {
+		step.SetupStep, err = s.copyAndRebuild(ctx, stored)
+		return step, nil, err
+	}
+
+	step, failed, err = s.runStep(ctx, command)
+	if failed != nil && stored != nil {
+		stored.GiveUp(workspace.InstallFailed)
+	}
+	if failed != nil || err != nil { // after an error, one of those who wait takes over
 		return step, failed, err
+	}
+	if stored != nil {
+		if err := s.store(ctx, step, stored); err != nil {
+			return step, nil, err
+		}
+		if stored.State == workspace.InstallReady {
+			return step, nil, s.copyInstall(ctx, stored)
+		}
+		stored.Unlock()
 	}
 	return step, nil, s.ws.BreakHardLinks(ctx, step.output.Dependencies)
 }
@@ -123,41 +137,41 @@ func (s *setup) installKey(ctx context.Context, command, versions contracts.Comm
 	return detect.SetupKey([]contracts.Command{command}, manifests+conditions+s.ws.HashCopiedFiles()), err
 }
 
-// installAndStore runs a command whose install is missing, stores that, and unlocks it.
-func (s *setup) installAndStore(
-	ctx context.Context, command contracts.Command, stored *workspace.StoredInstall,
-) (step ranStep, failed *contracts.CheckRun, err error) {
-	defer stored.Unlock()
-	step, failed, err = s.runStep(ctx, command)
+// store moves what a step has installed into a missing install, if that can be shared. It is moved, and not copied,
+// so that each workspace waits for just one copy: its own.
+func (s *setup) store(ctx context.Context, step ranStep, stored *workspace.StoredInstall) error {
 	dependencies := step.output.Dependencies
-	switch {
-	case err != nil: // one of those who wait takes over
-	case failed != nil:
-		stored.GiveUp(workspace.InstallFailed)
-	case step.output.CopiesOutside, !detect.IsWholeInstall(command, dependencies, s.ws.Copied()):
+	if step.output.CopiesOutside || !detect.IsWholeInstall(step.Command, dependencies, s.ws.Copied()) {
 		stored.GiveUp(workspace.InstallUnshareable)
-	default:
-		record := workspace.InstallRecord{Step: step.SetupStep, OnBase: s.isOnBase(), Paths: dependencies}
-		s.ws.StoreInstall(ctx, stored, record)
+		return nil
 	}
-	return step, failed, err
+	record := workspace.InstallRecord{Step: step.SetupStep, OnBase: s.isOnBase(), Paths: dependencies}
+	if err := s.ws.StoreInstall(ctx, stored, record); err != nil {
+		return cmp.Or(ctx.Err(), errUnusableCopy)
+	}
+	return nil
 }
 
-// copyInstall copies a stored install, unlocks it, and builds again what its command built.
-func (s *setup) copyInstall(ctx context.Context, stored *workspace.StoredInstall) (workspace.SetupStep, error) {
+// copyInstall copies a stored install, and unlocks it.
+func (s *setup) copyInstall(ctx context.Context, stored *workspace.StoredInstall) error {
 	defer stored.Unlock()
+	err := s.ws.CopyInstall(ctx, stored)
+	if err == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	s.say("The stored install cannot be copied: %v", err)
+	_ = stored.Discard() // at worst the next workspace finds the same
+	return errUnusableCopy
+}
+
+// copyAndRebuild copies another workspace's install, and builds again what its command built.
+func (s *setup) copyAndRebuild(ctx context.Context, stored *workspace.StoredInstall) (workspace.SetupStep, error) {
 	step := stored.Step
 	step.Tree = s.tree
 	s.say("Copying what `%s` installed in another workspace", step.Command.Line)
-	if err := s.ws.CopyInstall(ctx, stored); err != nil {
-		if ctx.Err() != nil {
-			return step, ctx.Err()
-		}
-		s.say("That failed: %v", err)
-		_ = stored.Discard() // at worst the next workspace finds the same
-		return step, errUnusableCopy
+	if err := s.copyInstall(ctx, stored); err != nil {
+		return step, err
 	}
-	stored.Unlock()
 	if !step.Builds {
 		return step, nil
 	}

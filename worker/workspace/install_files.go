@@ -34,59 +34,39 @@ func (l location) moveTo(to location) *strings.Replacer {
 	return strings.NewReplacer(l.Temp, to.Temp, l.Root+"/", to.Root+"/")
 }
 
-// StoreInstall stores the paths of record as a missing install, for other workspaces to copy. No agent or check may
-// have run here since they were installed. If they cannot be stored, other workspaces install for themselves.
-func (w *Workspace) StoreInstall(ctx context.Context, install *StoredInstall, record InstallRecord) {
-	err := w.storeInstall(ctx, install, record)
-	switch {
-	case err == nil:
-		install.removeOldest()
-	case ctx.Err() != nil:
-		_ = install.empty() // the next who installs does that too
-	case errors.Is(err, errTiedToWorkspace):
-		install.GiveUp(InstallUnshareable)
-	default:
-		install.GiveUp(InstallFailed)
+// StoreInstall moves the paths of record into a missing install, from which this workspace and others may then copy
+// them. No agent or check may have run here since they were installed. If they cannot be shared, they stay where they
+// are, and the install's state says why. After an error, a part of them may be gone.
+func (w *Workspace) StoreInstall(ctx context.Context, install *StoredInstall, record InstallRecord) error {
+	err := w.inspectInstall(ctx, &record)
+	if ctx.Err() != nil {
+		return ctx.Err()
 	}
+	if err != nil {
+		install.GiveUp(InstallUnshareable)
+		return nil
+	}
+	if err := install.take(w.Dir, record); err != nil {
+		install.GiveUp(InstallFailed)
+		return err
+	}
+	return nil
 }
 
-func (w *Workspace) storeInstall(ctx context.Context, install *StoredInstall, record InstallRecord) error {
-	if err := install.empty(); err != nil {
-		return err
-	}
-	var mu sync.Mutex
-	size, err := treeCopy{
-		from: w.Dir,
-		to:   install.filesDir(),
-		file: func(path, from, to string, info fs.FileInfo) error {
-			isLocated, err := w.isLocatedFile(from)
-			if err != nil {
-				return err
-			}
-			if isLocated {
-				mu.Lock()
-				record.Located = append(record.Located, path)
-				mu.Unlock()
-			}
-			return cloneFile(from, to, info)
-		},
-		link: func(path, target string) (string, error) {
-			if !w.canMoveLink(path, target) {
-				return "", errTiedToWorkspace
-			}
-			return target, nil
-		},
-	}.run(ctx, record.Paths)
-	if err != nil {
-		return err
-	}
-	if slices.ContainsFunc(record.Located, func(path string) bool { return !utf8.ValidString(path) }) {
-		return errTiedToWorkspace // the record could not name it
-	}
-	record.State = InstallReady
+// inspectInstall completes a record from its files. It returns an error if a copy of them would not do elsewhere.
+func (w *Workspace) inspectInstall(ctx context.Context, record *InstallRecord) error {
 	record.Origin = w.location()
-	record.Size = size
-	return install.writeRecord(record)
+	var mu sync.Mutex
+	return walkInParallel(ctx, w.Dir, record.Paths, ignoreDir, func(path string, info fs.FileInfo) error {
+		isLocated, err := w.isLocated(path, info)
+		mu.Lock()
+		defer mu.Unlock()
+		record.Stamp.add(info)
+		if isLocated {
+			record.Located = append(record.Located, path)
+		}
+		return err
+	})
 }
 
 // traces are what any path into one of the project's workspaces holds, even if it is quoted or escaped.
@@ -100,8 +80,16 @@ func (w *Workspace) canMove(text string) bool {
 	return !slices.ContainsFunc(w.traces(), func(trace string) bool { return strings.Contains(rest, trace) })
 }
 
-// isLocatedFile reports whether a file names this workspace. It is an error if a copy could not name another.
-func (w *Workspace) isLocatedFile(file string) (bool, error) {
+// isLocated reports whether path is a file that names this workspace. It is an error if a copy of the file, or of a
+// link, could not name another.
+func (w *Workspace) isLocated(path string, info fs.FileInfo) (bool, error) {
+	file := filepath.Join(w.Dir, path)
+	if !info.Mode().IsRegular() {
+		if target, err := os.Readlink(file); err != nil || !w.canMoveLink(path, target) {
+			return false, errTiedToWorkspace
+		}
+		return false, nil
+	}
 	found, err := fileContains(file, w.traces())
 	if err != nil || !found {
 		return false, err
@@ -112,7 +100,8 @@ func (w *Workspace) isLocatedFile(file string) (bool, error) {
 	}
 	// In anything but text, a path of another length would break offsets.
 	isText := utf8.Valid(content) && !bytes.ContainsRune(content, 0)
-	if !isText || !w.canMove(string(content)) {
+	canBeRecorded := utf8.ValidString(path)
+	if !isText || !canBeRecorded || !w.canMove(string(content)) {
 		return false, errTiedToWorkspace
 	}
 	return true, nil
@@ -166,43 +155,54 @@ func (w *Workspace) HasRoomFor(install *StoredInstall) bool {
 func (w *Workspace) CopyInstall(ctx context.Context, install *StoredInstall) error {
 	located := newPathSet(install.Located)
 	move := install.Origin.moveTo(w.location())
-	size, err := treeCopy{
-		from: install.filesDir(),
-		to:   w.Dir,
-		file: func(path, from, to string, info fs.FileInfo) error {
-			if !located.has(path) {
-				return cloneFile(from, to, info)
-			}
-			content, err := os.ReadFile(from)
-			if err != nil {
-				return err
-			}
-			if err := os.WriteFile(to, []byte(move.Replace(string(content))), 0o600); err != nil {
-				return err
-			}
-			return copyAttributes(to, info)
-		},
-		link: func(_, target string) (string, error) { return move.Replace(target), nil },
-	}.run(ctx, install.Paths)
-	if err == nil && size != install.Size {
+	stamp, err := copyTree(ctx, install.filesDir(), w.Dir, install.Paths, func(path string, info fs.FileInfo) error {
+		from := filepath.Join(install.filesDir(), path)
+		to := filepath.Join(w.Dir, path)
+		switch {
+		case !info.Mode().IsRegular():
+			return copyLinkReplacing(from, to, move)
+		case located.has(path):
+			return copyTextReplacing(from, to, info, move)
+		}
+		return cloneFile(from, to, info)
+	})
+	if err == nil && stamp != install.Stamp {
 		return errDamaged
 	}
 	return err
 }
 
+func copyLinkReplacing(from, to string, replacer *strings.Replacer) error {
+	target, err := os.Readlink(from)
+	if err != nil {
+		return err
+	}
+	return os.Symlink(replacer.Replace(target), to)
+}
+
+func copyTextReplacing(from, to string, info fs.FileInfo, replacer *strings.Replacer) error {
+	content, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(to, []byte(replacer.Replace(string(content))), 0o600); err != nil {
+		return err
+	}
+	return copyAttributes(to, info)
+}
+
 // BreakHardLinks gives each file at or under paths content of its own. pnpm and Bun install hard links into their
 // caches, through which an edit would reach every other workspace that they have installed.
 func (w *Workspace) BreakHardLinks(ctx context.Context, paths []string) error {
-	return walkInParallel(ctx, w.Dir, paths, func(string, fs.DirEntry) error { return nil },
-		func(path string, info fs.FileInfo) error {
-			if stat, ok := info.Sys().(*syscall.Stat_t); !ok || stat.Nlink == 1 || !info.Mode().IsRegular() {
-				return nil
-			}
-			file := filepath.Join(w.Dir, path)
-			own := filepath.Join(filepath.Dir(file), ".convene-"+rand.Text())
-			if err := cloneFile(file, own, info); err != nil {
-				return err
-			}
-			return os.Rename(own, file)
-		})
+	return walkInParallel(ctx, w.Dir, paths, ignoreDir, func(path string, info fs.FileInfo) error {
+		if stat, ok := info.Sys().(*syscall.Stat_t); !ok || stat.Nlink == 1 || !info.Mode().IsRegular() {
+			return nil
+		}
+		file := filepath.Join(w.Dir, path)
+		own := filepath.Join(filepath.Dir(file), ".convene-"+rand.Text())
+		if err := cloneFile(file, own, info); err != nil {
+			return err
+		}
+		return os.Rename(own, file)
+	})
 }

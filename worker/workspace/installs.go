@@ -57,7 +57,8 @@ type InstallRecord struct {
 	// Origin is where the first workspace was, and Located are the files that say so.
 	Origin  location `json:"origin"`
 	Located []string `json:"located,omitempty"`
-	Size    treeSize `json:"size"`
+	// Stamp shows whether the files have changed since, as they may through a hard link from a package manager's cache.
+	Stamp treeStamp `json:"stamp"`
 	// Boot is the boot of the machine in which it was stored. After another, the files may not have reached the disk.
 	Boot string `json:"boot,omitempty"`
 }
@@ -165,7 +166,31 @@ func (i *StoredInstall) readRecord() {
 
 func (i *StoredInstall) writeRecord(record InstallRecord) error {
 	record.Boot = bootID()
+	i.InstallRecord = record
 	return os.WriteFile(i.recordFile(), contracts.JSON(record), 0o600) // half of it is no JSON
+}
+
+// take moves the record's paths out of dir, and from then on shares the lock, so that others can copy too.
+func (i *StoredInstall) take(dir string, record InstallRecord) error {
+	if err := i.empty(); err != nil {
+		return err
+	}
+	if err := createParents(i.filesDir(), record.Paths); err != nil {
+		return err
+	}
+	for _, path := range record.Paths {
+		if err := os.Rename(filepath.Join(dir, path), filepath.Join(i.filesDir(), path)); err != nil {
+			return err
+		}
+	}
+	record.State = InstallReady
+	if err := i.writeRecord(record); err != nil {
+		return err
+	}
+	// If the lock is lost as it changes, and the files are removed, a copy fails by its stamp.
+	_ = unix.Flock(int(i.lock.Fd()), unix.LOCK_SH|unix.LOCK_NB)
+	i.removeOldest()
+	return nil
 }
 
 // Discard makes the install a missing one for the next who locks it.

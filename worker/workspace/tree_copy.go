@@ -4,40 +4,37 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// treeCopy copies files and folders with their modes and times, by which installers and make tell what is up to date.
-// It follows no link. Its functions are called from many goroutines, with a path that is relative to both folders.
-type treeCopy struct {
-	from, to string
-	// file copies a regular file.
-	file func(path, from, to string, info fs.FileInfo) error
-	// link returns the target for the copy of a link.
-	link func(path, target string) (string, error)
+// treeStamp changes when a file or a link is added, removed or written. It does not depend on their order.
+type treeStamp struct {
+	Files int64  `json:"files"`
+	Bytes int64  `json:"bytes"`
+	Times uint64 `json:"times"`
 }
 
-// treeSize counts all but folders.
-type treeSize struct {
-	Files int64 `json:"files"`
-	Bytes int64 `json:"bytes"`
+func (s *treeStamp) add(info fs.FileInfo) {
+	s.Files++
+	s.Bytes += info.Size()
+	s.Times += uint64(info.ModTime().UnixNano())
 }
 
-// run copies what is at or under paths, and returns the size of the originals.
-func (c treeCopy) run(ctx context.Context, paths []string) (treeSize, error) {
-	for _, path := range paths {
-		if err := os.MkdirAll(filepath.Join(c.to, parentOf(path)), 0o755); err != nil {
-			return treeSize{}, err
-		}
+// copyTree copies what is at or under paths, and returns the stamp of the originals. Folders keep their times, by which
+// npm tells what is up to date. For all else it calls copyOther, from many goroutines.
+func copyTree(
+	ctx context.Context, from, to string, paths []string, copyOther func(path string, info fs.FileInfo) error,
+) (stamp treeStamp, err error) {
+	if err := createParents(to, paths); err != nil {
+		return stamp, err
 	}
 	dirTimes := map[string]time.Time{}
 	copyDir := func(path string, entry fs.DirEntry) error {
@@ -45,46 +42,39 @@ func (c treeCopy) run(ctx context.Context, paths []string) (treeSize, error) {
 		if err != nil {
 			return err
 		}
-		dir := filepath.Join(c.to, path)
+		dir := filepath.Join(to, path)
 		dirTimes[dir] = info.ModTime()
 		return os.Mkdir(dir, info.Mode().Perm()|ownerDirAccess)
 	}
-	var files, bytes atomic.Int64
-	err := walkInParallel(ctx, c.from, paths, copyDir, func(path string, info fs.FileInfo) error {
-		files.Add(1)
-		bytes.Add(info.Size())
-		return c.copyEntry(path, info)
+	var mu sync.Mutex
+	err = walkInParallel(ctx, from, paths, copyDir, func(path string, info fs.FileInfo) error {
+		mu.Lock()
+		stamp.add(info)
+		mu.Unlock()
+		return copyOther(path, info)
 	})
 	if err != nil {
-		return treeSize{}, err
+		return stamp, err
 	}
 	for dir, modified := range dirTimes {
 		if err := os.Chtimes(dir, time.Time{}, modified); err != nil {
-			return treeSize{}, err
+			return stamp, err
 		}
 	}
-	return treeSize{Files: files.Load(), Bytes: bytes.Load()}, nil
+	return stamp, nil
 }
 
-func (c treeCopy) copyEntry(path string, info fs.FileInfo) error {
-	from := filepath.Join(c.from, path)
-	to := filepath.Join(c.to, path)
-	if info.Mode().IsRegular() {
-		return c.file(path, from, to, info)
+// createParents creates the folders in root that are to hold paths.
+func createParents(root string, paths []string) error {
+	for _, path := range paths {
+		if err := os.MkdirAll(filepath.Join(root, parentOf(path)), 0o755); err != nil {
+			return err
+		}
 	}
-	if info.Mode().Type() != fs.ModeSymlink {
-		return fmt.Errorf("%s is no file, folder or link", path)
-	}
-	target, err := os.Readlink(from)
-	if err != nil {
-		return err
-	}
-	target, err = c.link(path, target)
-	if err != nil {
-		return err
-	}
-	return os.Symlink(target, to)
+	return nil
 }
+
+func ignoreDir(string, fs.DirEntry) error { return nil }
 
 // walkInParallel visits what is at or under paths in root. It visits one folder at a time, each before what is in it,
 // and all else from many goroutines.
