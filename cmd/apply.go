@@ -145,7 +145,7 @@ func describeApplied(run *logs.Run, applied workspace.Applied) string {
 		return "Applied, as uncommitted edits. Git no longer tracks these, and your copies stay: " + untracked
 	case len(applied.Deltas) > 0:
 		return fmt.Sprintf("Applied %s, as uncommitted edits.", applied.Deltas.Change())
-	case run.End.Change.Files > 0:
+	case run.HasChange():
 		return "Your files have this change already."
 	}
 	return fmt.Sprintf("%s changed nothing.", run.Spec.Run)

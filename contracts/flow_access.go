@@ -103,6 +103,11 @@ func (s RunSpec) withFallbacks(names []AgentName) []AgentName {
 	return slices.Compact(all)
 }
 
+// Has reports whether s, or a step inside it, is of this kind.
+func (s Step) Has(kind StepKind) bool {
+	return s.Kind == kind || slices.ContainsFunc(s.Children(), func(child Step) bool { return child.Has(kind) })
+}
+
 // Walk visits s and every step inside it.
 func (s Step) Walk(visit func(Step)) {
 	visit(s)

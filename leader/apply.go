@@ -148,7 +148,7 @@ func WantsApply(run *logs.Run) bool {
 	if !run.Spec.Apply || run.Outcome() != contracts.Done {
 		return false
 	}
-	return run.End.Change.Files > 0 || run.End.Commit != run.Spec.Base
+	return run.HasChange() || run.End.Commit != run.Spec.Base
 }
 
 // UndoApply takes the last apply back, and keeps the user's edits since.

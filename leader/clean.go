@@ -186,7 +186,7 @@ func newEndedRun(run *logs.Run) endedRun {
 		return ended
 	}
 	ended.ignored = run.End.Ignored
-	if run.End.Change.Files > 0 {
+	if run.HasChange() {
 		ended.result = run.End.Commit
 	}
 	return ended
@@ -196,14 +196,12 @@ func newEndedRun(run *logs.Run) endedRun {
 func (c *cleaner) mayRemove(run *logs.Run) bool {
 	id := run.Dir.Run()
 	named := c.named[run.Dir]
-	outcome := run.Outcome()
-	finished := outcome == contracts.Done || outcome == contracts.Failed
 	switch {
 	case !named && run.LastTime.After(c.endedBefore), c.unsaved[id]:
 	case run.End == nil && run.Spec.Cluster != nil:
 		c.keep(id, "it may be going on in its cluster; cancel it first")
-	case !named && !finished:
-		c.keep(id, fmt.Sprintf("it is %s, and can be resumed; convene clean %s discards it", outcome, id))
+	case !named && !run.IsFinished():
+		c.keep(id, fmt.Sprintf("it is %s, and can be resumed; convene clean %s discards it", run.Outcome(), id))
 	case !named && len(run.End.Omitted) > 0:
 		c.keep(id, fmt.Sprintf("it has finished work that its branch lacks; convene clean %s discards it", id))
 	default:

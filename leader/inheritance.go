@@ -73,7 +73,7 @@ func answerInheritance(run *logs.Run, answer contracts.Event) contracts.Inherita
 // resultsNotYetTaken returns what a redo that has stopped short had inherited, and not come to. It leaves out those
 // that only the way to them could vouch for: answers, and the first release's results, which have no job.
 func resultsNotYetTaken(run *logs.Run) []contracts.Inheritance {
-	if run.End != nil && !run.End.Resumable() {
+	if run.IsOver() {
 		return nil
 	}
 	var results []contracts.Inheritance

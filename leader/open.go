@@ -43,7 +43,7 @@ func (p *Project) Open(ctx context.Context, run *logs.Run, request OpenRequest) 
 func (p *Project) lend(ctx context.Context, run *logs.Run, request OpenRequest) (*logs.Run, contracts.StepID, error) {
 	var target contracts.StepID
 	var err error
-	if isOver(run) {
+	if run.IsOver() {
 		run, err = p.followUpByHand(ctx, run, request)
 	} else {
 		target, err = chooseStepToOpen(run, request.Step)
@@ -63,8 +63,6 @@ func (p *Project) lend(ctx context.Context, run *logs.Run, request OpenRequest) 
 	return nil, "", fmt.Errorf("the run moved on before the step could be opened, and is %s. "+
 		"See convene status, and try again", run.Outcome())
 }
-
-func isOver(run *logs.Run) bool { return run.End != nil && !run.End.Resumable() }
 
 func stepsWithin(steps []contracts.StepID, outer contracts.StepID) []contracts.StepID {
 	return slices.DeleteFunc(slices.Clone(steps), func(step contracts.StepID) bool { return !step.Within(outer) })
@@ -137,7 +135,7 @@ func (p *Project) openStep(
 		run, err = p.post(ctx, run.Dir, opening, func(run *logs.Run) bool {
 			return isLent(run) || !run.IsOpening(step) && !slices.Contains(run.StepsInHand(), step)
 		})
-		if err != nil || run.Live || isLent(run) || isOver(run) {
+		if err != nil || run.Live || isLent(run) || run.IsOver() {
 			return run, err
 		}
 		// The process ended first.

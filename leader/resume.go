@@ -51,7 +51,7 @@ func (p *Project) resumeWith(dir logs.Dir, given resumption) (*Execution, error)
 
 func (e *Execution) resume(given resumption) error {
 	run := e.State()
-	if run.End != nil && !run.End.Resumable() {
+	if run.IsOver() {
 		// A crash may have come between the journal's last line and result.json.
 		e.recorder.warnUnwritten(run.WriteResult())
 		return &OverError{Run: run}

@@ -54,7 +54,7 @@ func (p *Project) standing(run *logs.Run, distances workspace.Distances, hasOrig
 			standing.LandedOn = shortBranchName(place.Ref)
 		}
 	}
-	if !hasChange(run) {
+	if !run.HasChange() {
 		return standing
 	}
 	standing.Applied = p.checkout.AppliedState(run.End.Commit)
@@ -76,8 +76,6 @@ func shortBranchName(ref string) string {
 	return strings.TrimPrefix(ref, "refs/remotes/")
 }
 
-func hasChange(run *logs.Run) bool { return run.End != nil && run.End.Change.Files > 0 }
-
 // placesToLook pairs a run's result with each branch that may have it: those
 // that `land` has moved, and last the one that the run started from.
 func placesToLook(run *logs.Run) []workspace.CommitOnBranch {
@@ -95,7 +93,7 @@ func placesToLook(run *logs.Run) []workspace.CommitOnBranch {
 			places = append(places, workspace.CommitOnBranch{Commit: delivery.Holder(result), Ref: ref})
 		}
 	}
-	if hasChange(run) && run.Spec.StartRef != "" {
+	if run.HasChange() && run.Spec.StartRef != "" {
 		places = append(places, workspace.CommitOnBranch{Commit: run.End.Commit, Ref: run.Spec.StartRef})
 	}
 	return places

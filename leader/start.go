@@ -154,7 +154,7 @@ func (r Request) validate(checkout workspace.Project, spec contracts.RunSpec) er
 	case r.NeedsTask && r.Task == "" && r.Against == "" && spec.Backlog() == nil:
 		return errors.New(
 			`give a task: convene run "TASK", or --task-file FILE; or, to review a branch, --against main`)
-	case r.Plan && !hasPlanningStep(spec.Flow):
+	case r.Plan && !spec.Flow.Has(contracts.LeaderWorkerStep):
 		return errors.New("--plan pauses once a leader has planned, and this flow has no leader-worker step")
 	case r.ReadOnly && (r.Apply || r.Branch != ""):
 		return errors.New("--read-only changes nothing, so --apply and --branch have nothing to deliver")
@@ -167,16 +167,6 @@ func (r Request) validate(checkout workspace.Project, spec contracts.RunSpec) er
 		return err
 	}
 	return checkout.Validate()
-}
-
-func hasPlanningStep(flow contracts.Step) bool {
-	found := false
-	flow.Walk(func(step contracts.Step) {
-		if step.Kind == contracts.LeaderWorkerStep {
-			found = true
-		}
-	})
-	return found
 }
 
 // Spec returns what is fixed for the run's life.

@@ -56,7 +56,7 @@ type TellRequest struct {
 }
 
 func requireAmendable(run *logs.Run) error {
-	if run.End == nil || run.End.Resumable() {
+	if !run.IsOver() {
 		return nil
 	}
 	return fmt.Errorf(`%[1]s is over. Follow it up with convene run --continue %[1]s "TEXT", `+

@@ -13,9 +13,6 @@ type Contribution struct {
 	*Launch
 }
 
-// Finished reports whether the launch ended well, so that the commit of its reply is the work.
-func (c Contribution) Finished() bool { return c.Reply != nil && c.Reply.Error == nil }
-
 // Owner returns the task or step whose commit the work belongs in.
 func (c Contribution) Owner() contracts.StepID {
 	switch {
@@ -144,10 +141,7 @@ func (r *Run) hasPassed(commit contracts.Commit) bool {
 // mayHaveUnknownRivals reports whether some of these may be proposals of the first release, which recorded no
 // rivals. A resume adds them.
 func (r *Run) mayHaveUnknownRivals(contributions []Contribution) bool {
-	hasDecision := false
-	r.Spec.Flow.Walk(func(step contracts.Step) {
-		hasDecision = hasDecision || step.Kind == contracts.ParallelDecisionStep
-	})
+	hasDecision := r.Spec.Flow.Has(contracts.ParallelDecisionStep)
 	isOld := func(c Contribution) bool { return c.Edit == nil }
 	return hasDecision && len(r.rivals) == 0 && slices.ContainsFunc(contributions, isOld)
 }

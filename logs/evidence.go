@@ -35,7 +35,7 @@ func TestLists(check contracts.CheckRun) []TestList {
 
 // WhyUnverified returns the reasons that the run is not verified, if it has a change that can be delivered.
 func (r *Run) WhyUnverified() []string {
-	if r.End == nil || r.Outcome() == contracts.Running || !r.End.IsDeliverable() || r.End.Change.Files == 0 {
+	if !r.HasChange() || r.Outcome() == contracts.Running || !r.End.IsDeliverable() {
 		return nil
 	}
 	return WhyUnverified(r.Checks(r.End.CheckedCommit()))

@@ -59,8 +59,7 @@ func (l *Launch) costUnknown() bool {
 	if l.Usage.Cost != nil || l.Agent == contracts.Human {
 		return false
 	}
-	answered := l.Reply != nil && l.Reply.Error == nil
-	return answered || l.Usage.Tokens() > 0
+	return l.Finished() || l.Usage.Tokens() > 0
 }
 
 func (l *Launch) metered() float64 {

@@ -97,7 +97,7 @@ func (r *Run) Remarks() Remarks {
 // handOff returns what the step's last attempt said of its work, if it finished any.
 func (s *Step) handOff() (_ contracts.HandOff, found bool) {
 	launch := s.LastLaunch()
-	if launch == nil || launch.Reply == nil || launch.Reply.Error != nil || !launch.Role.DoesWork() {
+	if launch == nil || !launch.Finished() || !launch.Role.DoesWork() {
 		return contracts.HandOff{}, false
 	}
 	handOff := contracts.Decode[contracts.HandOff](*launch.Reply) // a plan has the summary and the remarks too

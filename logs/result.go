@@ -156,6 +156,9 @@ func (r *Run) Change() contracts.Change {
 	return r.End.Change
 }
 
+// HasChange reports whether the run has a result that changes any file.
+func (r *Run) HasChange() bool { return r.Change().Files > 0 }
+
 // LastPush returns the latest delivery to the forge, or nil.
 func (r *Run) LastPush() *contracts.Delivery {
 	for _, delivery := range slices.Backward(r.Deliveries) {

@@ -20,6 +20,15 @@ func (r *Run) Outcome() contracts.Outcome {
 	return contracts.Interrupted
 }
 
+// IsFinished reports whether the run is done or failed, as opposed to running, paused or stopped.
+func (r *Run) IsFinished() bool {
+	outcome := r.Outcome()
+	return outcome == contracts.Done || outcome == contracts.Failed
+}
+
+// IsOver reports whether the run has ended in a way that no resume can change.
+func (r *Run) IsOver() bool { return r.End != nil && !r.End.Resumable() }
+
 // StatusOf returns a step's status, given that nothing runs once the run has stopped.
 func (r *Run) StatusOf(s *Step) contracts.StepStatus {
 	outcome := r.Outcome()

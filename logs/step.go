@@ -258,6 +258,9 @@ func (s *Step) LastAgentLaunch() *Launch {
 	return nil
 }
 
+// Finished reports whether the launch ended well, so that the commit of its reply is the work.
+func (l *Launch) Finished() bool { return l.Reply != nil && l.Reply.Error == nil }
+
 // ReachedModel reports whether the model has answered in the launch. If not, its conversation may lack the brief.
 func (l *Launch) ReachedModel() bool { return l.Usage.Tokens() > 0 || l.Usage.Dollars() > 0 }
 

@@ -54,7 +54,7 @@ func (s *Screen) printWorkSummary(run *logs.Run) (isWhole bool) {
 		return true
 	}
 	summary := run.End.Summary
-	answerIsResult := run.End.Change.Files == 0 || run.End.Commit == run.Spec.Base
+	answerIsResult := !run.HasChange() || run.End.Commit == run.Spec.Base
 	if answerIsResult {
 		s.Print(summary)
 		return true

@@ -68,7 +68,7 @@ func (s *Screen) printDeliverable(run *logs.Run, hints Hints, standing leader.St
 	s.printWhyUnverified("", run.WhyUnverified())
 	s.printStanding(run, standing)
 	isTaken := standing.LandedOn != "" || standing.Applied == workspace.WhollyApplied
-	if run.End.Change.Files == 0 || isTaken {
+	if !run.HasChange() || isTaken {
 		return nil
 	}
 	s.warnOfUncommittedBase(run, standing)
@@ -139,7 +139,7 @@ func (s *Screen) printPaused(run *logs.Run, hints Hints, standing leader.Standin
 
 // printWorkSoFar says what an unfinished run has left, if anything.
 func (s *Screen) printWorkSoFar(run *logs.Run, hints Hints, standing leader.Standing) {
-	if run.End == nil || run.End.Change.Files == 0 {
+	if !run.HasChange() {
 		return
 	}
 	diff := oneLine(hints.Command(run, "diff"))

@@ -65,7 +65,7 @@ func writeOverview(out *strings.Builder, run *logs.Run, result logs.Result) {
 		textutil.FormatClock(run.Duration()),
 		result.Usage.DescribeCost(),
 	}
-	if hasChange(run) {
+	if run.HasChange() {
 		facts = append(facts, run.End.Change.String())
 	}
 	if counts := run.ItemCounts(); len(counts) > 0 {

@@ -32,8 +32,8 @@ func JSON(w io.Writer, s Subject) error {
 
 // describeOutcome returns a run's outcome in a few words.
 func describeOutcome(run *logs.Run, result logs.Result) string {
-	text := describeEnd(result, hasChange(run))
-	if run.IsUnchecked() && hasChange(run) {
+	text := describeEnd(result, run.HasChange())
+	if run.IsUnchecked() && run.HasChange() {
 		return text + ", unfinished and unchecked"
 	}
 	return text
@@ -58,14 +58,6 @@ func evidence(check contracts.CheckRun) string {
 		return check.Evidence() + " · it fails without the change too"
 	}
 	return check.Evidence()
-}
-
-func hasChange(run *logs.Run) bool { return run.End != nil && run.End.Change.Files > 0 }
-
-// isFinished reports whether a run is done or failed, as opposed to running, paused or stopped.
-func isFinished(run *logs.Run) bool {
-	outcome := run.Outcome()
-	return outcome == contracts.Done || outcome == contracts.Failed
 }
 
 func totalUsage(launches []*logs.Launch) contracts.Usage {

@@ -54,7 +54,7 @@ func (s segment) first() segment { return segment{run: s.run} }
 // finalSpans returns a span for each step that cannot change any more, and the root span once the run is finished.
 func (s segment) finalSpans() []*trace.Span {
 	var spans []*trace.Span
-	if isFinished(s.run) {
+	if s.run.IsFinished() {
 		spans = append(spans, s.rootSpan())
 	}
 	for _, step := range s.run.Steps {
@@ -70,7 +70,7 @@ func (s segment) hasFinalSpan(step *logs.Step) bool {
 		return false
 	}
 	if !s.run.StatusOf(step).Ended() {
-		return isFinished(s.run)
+		return s.run.IsFinished()
 	}
 	endedInEarlierSegment := !step.Ended.IsZero() && step.Ended.Before(s.start)
 	return !endedInEarlierSegment

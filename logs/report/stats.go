@@ -61,7 +61,7 @@ func ComputeStats(runs []*logs.Run) Stats {
 	itemsByFlow := map[string][]sample{}
 	byAgent := map[string][]sample{}
 	for _, run := range runs {
-		if !isFinished(run) {
+		if !run.IsFinished() {
 			continue
 		}
 		age := len(all)
@@ -126,7 +126,7 @@ func callSamples(run *logs.Run, step *logs.Step, age int) map[string]sample {
 
 func callSucceeded(step *logs.Step) bool {
 	last := step.LastLaunch()
-	if last.Reply == nil || last.Reply.Error != nil {
+	if !last.Finished() {
 		return false
 	}
 	// A checkpoint that finds drift fails its step, but its agent has done the job.
