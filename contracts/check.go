@@ -87,6 +87,19 @@ func (r CheckRun) Fails() bool { return r.Status == CheckFailed || r.Status == C
 // Verifies reports whether the run is evidence that the work is right.
 func (r CheckRun) Verifies() bool { return r.Status == CheckPassed && r.Unverified == "" }
 
+// FailsOnBothSides reports whether the run fails, and does so without the change too.
+func (r CheckRun) FailsOnBothSides() bool { return r.Fails() && r.FailsOnBase }
+
+// IsSameCheck reports whether both are runs of one command in one folder.
+func (r CheckRun) IsSameCheck(other CheckRun) bool {
+	return r.Command == other.Command && r.Dir == other.Dir
+}
+
+// AreEvidence reports whether runs show that a change works: each verifies it, and not all are hooks.
+func AreEvidence(runs []CheckRun) bool {
+	return !OnlyHooks(runs) && !slices.ContainsFunc(runs, func(run CheckRun) bool { return !run.Verifies() })
+}
+
 // OnlyHooks reports whether runs has nothing but hooks. That a hook passes does not show that a change works.
 func OnlyHooks(runs []CheckRun) bool {
 	return !slices.ContainsFunc(runs, func(run CheckRun) bool { return !run.Hook })

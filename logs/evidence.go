@@ -33,6 +33,37 @@ func TestLists(check contracts.CheckRun) []TestList {
 	return slices.DeleteFunc(lists, func(list TestList) bool { return len(list.Names) == 0 })
 }
 
+// Checks returns the latest results on commit of the project's checks, and then of the flow's own.
+func (r *Run) Checks(commit contracts.Commit) []contracts.CheckRun {
+	var flow []contracts.CheckRun
+	for _, e := range r.CheckResults {
+		result := e.CheckResult
+		if result.Kind != contracts.FlowCheck || result.Commit != commit {
+			continue
+		}
+		for _, run := range result.Runs {
+			flow = slices.DeleteFunc(flow, func(old contracts.CheckRun) bool { return old.Command == run.Command })
+			flow = append(flow, run)
+		}
+	}
+	return slices.Concat(r.ProjectChecks(commit), flow)
+}
+
+// ProjectChecks returns the latest results on commit of the project's checks.
+func (r *Run) ProjectChecks(commit contracts.Commit) []contracts.CheckRun {
+	for _, e := range slices.Backward(r.CheckResults) {
+		if result := e.CheckResult; result.Kind == contracts.ProjectCheck && result.Commit == commit {
+			return slices.Clone(result.Runs)
+		}
+	}
+	return nil
+}
+
+// Verified reports whether the run is done, changed something, and passed checks on the commit that it delivers.
+func (r *Run) Verified() bool {
+	return r.Outcome() == contracts.Done && r.HasChange() && contracts.AreEvidence(r.Checks(r.End.CheckedCommit()))
+}
+
 // WhyUnverified returns the reasons that the run is not verified, if it has a change that can be delivered.
 func (r *Run) WhyUnverified() []string {
 	if !r.HasChange() || r.Outcome() == contracts.Running || !r.End.IsDeliverable() {

@@ -145,10 +145,7 @@ func interestOf(item ItemAccount) interest {
 }
 
 // IsVerified reports whether the item is merged, and its checks are evidence that it works.
-func (a ItemAccount) IsVerified() bool {
-	provesNothing := func(check contracts.CheckRun) bool { return !check.Verifies() }
-	return !contracts.OnlyHooks(a.Checks) && !slices.ContainsFunc(a.Checks, provesNothing)
-}
+func (a ItemAccount) IsVerified() bool { return contracts.AreEvidence(a.Checks) }
 
 // Size returns the size of the item's commit, or "" if it was never merged.
 func (a ItemAccount) Size() string {

@@ -101,9 +101,7 @@ func (r *Run) Result() Result {
 	result.Unfinished = end.Unfinished() && end.Commit != ""
 	for _, check := range r.Checks(end.CheckedCommit()) {
 		// A reviewer may have failed a check after its result was recorded.
-		if !slices.ContainsFunc(end.FailedChecks, func(failed contracts.CheckRun) bool {
-			return failed.Command == check.Command && failed.Dir == check.Dir
-		}) {
+		if !slices.ContainsFunc(end.FailedChecks, check.IsSameCheck) {
 			result.Checks = append(result.Checks, check)
 		}
 	}
@@ -172,41 +170,6 @@ func (r *Run) LastPush() *contracts.Delivery {
 // WriteResult writes result.json.
 func (r *Run) WriteResult() error {
 	return writeFile(r.Dir.File("result.json"), IndentJSON(r.Result()))
-}
-
-// Verified reports whether the run is done, changed something, and passed checks on the commit that it delivers.
-func (r *Run) Verified() bool {
-	if r.Outcome() != contracts.Done || r.End.Change.Files == 0 {
-		return false
-	}
-	checks := r.Checks(r.End.CheckedCommit())
-	for _, check := range checks {
-		if !check.Verifies() {
-			return false
-		}
-	}
-	return !contracts.OnlyHooks(checks)
-}
-
-// Checks returns the latest results on commit of the project's checks, and then of the flow's own.
-func (r *Run) Checks(commit contracts.Commit) []contracts.CheckRun {
-	var project, flow []contracts.CheckRun
-	for _, e := range r.CheckResults {
-		result := e.CheckResult
-		if result.Commit != commit {
-			continue
-		}
-		switch result.Kind {
-		case contracts.ProjectCheck:
-			project = result.Runs
-		case contracts.FlowCheck:
-			for _, run := range result.Runs {
-				flow = slices.DeleteFunc(flow, func(old contracts.CheckRun) bool { return old.Command == run.Command })
-				flow = append(flow, run)
-			}
-		}
-	}
-	return slices.Concat(project, flow)
 }
 
 // Relative returns a path among the run's records from the project's root.

@@ -188,9 +188,7 @@ func (s scope) runCheck(check contracts.Check, w Work) (_ Work, maxFixes int) {
 // withNewRuns returns the earlier runs of other commands, followed by runs.
 func withNewRuns(earlier, runs []contracts.CheckRun) []contracts.CheckRun {
 	others := slices.DeleteFunc(slices.Clone(earlier), func(old contracts.CheckRun) bool {
-		return slices.ContainsFunc(runs, func(run contracts.CheckRun) bool {
-			return run.Command == old.Command && run.Dir == old.Dir
-		})
+		return slices.ContainsFunc(runs, old.IsSameCheck)
 	})
 	return append(others, runs...)
 }

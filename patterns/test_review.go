@@ -195,7 +195,7 @@ func (q testQuestions) refusedRuns() []contracts.CheckRun {
 	}
 	for _, run := range q.runs {
 		switch {
-		case q.edits != nil && run.Command == q.edits.Run.Command && run.Dir == q.edits.Run.Dir:
+		case q.edits != nil && run.IsSameCheck(q.edits.Run):
 		case len(run.Tests.Gone) > 0:
 			add(run, "tests are gone")
 		default:

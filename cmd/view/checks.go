@@ -84,17 +84,18 @@ func (s *Screen) printFailuresOnBase(run *logs.Run, hints Hints) {
 		where = "without the change too" // the user's files may hold some of it
 	}
 	for _, check := range run.Result().Checks {
-		if failsOnBase(check) {
+		if check.FailsOnBothSides() {
 			s.writeLine(oneLine("`" + check.Label() + "` fails " + where + "."))
 		}
-		if failsOnBase(check) && check.Hook {
+		if check.FailsOnBothSides() && check.Hook {
 			s.writeLine(s.faint.Render("To go on without it:") + " set commit.hooks to false, and resume.")
 		}
 	}
 
 	// --check replaces only the project's checks, so it is no help with a flow's, a task's or a hook.
-	results := slices.DeleteFunc(slices.Clone(projectCheckRuns(run)), func(r contracts.CheckRun) bool { return r.Hook })
-	if !slices.ContainsFunc(results, failsOnBase) {
+	isHook := func(check contracts.CheckRun) bool { return check.Hook }
+	results := slices.DeleteFunc(run.ProjectChecks(run.End.CheckedCommit()), isHook)
+	if !slices.ContainsFunc(results, contracts.CheckRun.FailsOnBothSides) {
 		return
 	}
 	intro := "To go on without it:"
@@ -105,22 +106,9 @@ func (s *Screen) printFailuresOnBase(run *logs.Run, hints Hints) {
 	s.writeLine(s.faint.Render(intro) + " " + textutil.SanitizeForCI(command))
 }
 
-func failsOnBase(check contracts.CheckRun) bool { return check.Fails() && check.FailsOnBase }
-
 // cannotPassAsFlag reports whether a check would fail the run if it were given with --check, which excuses no test.
 func cannotPassAsFlag(check contracts.CheckRun) bool {
-	return failsOnBase(check) || check.Status == contracts.CheckFailedAsBefore
-}
-
-// projectCheckRuns returns the latest results of the project's checks on the commit that the run ended with.
-func projectCheckRuns(run *logs.Run) []contracts.CheckRun {
-	for _, e := range slices.Backward(run.CheckResults) {
-		result := e.CheckResult
-		if result.Kind == contracts.ProjectCheck && result.Commit == run.End.CheckedCommit() {
-			return result.Runs
-		}
-	}
-	return nil
+	return check.FailsOnBothSides() || check.Status == contracts.CheckFailedAsBefore
 }
 
 // flagsForOtherChecks returns the flags, quoted for a shell, that keep the project's checks which can still pass.

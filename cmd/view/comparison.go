@@ -43,12 +43,9 @@ func (s *Screen) Comparison(runs []ComparedRun) {
 }
 
 func (s *Screen) printComparedWarnings(run ComparedRun) {
-	var warnings []logs.RemarkList
-	for _, list := range run.Lists() {
-		if list.IsWarning {
-			list.Title = withDetail(list.Title, run.Label)
-			warnings = append(warnings, list)
-		}
+	warnings, _ := run.Warnings()
+	for i, list := range warnings {
+		warnings[i].Title = withDetail(list.Title, run.Label)
 	}
 	if isWhole := s.printRemarks(warnings); !isWhole {
 		s.printInFull(Hints{}.commandLine("status", string(run.Run), "--json"))
@@ -74,14 +71,13 @@ func overallCheckStatus(checks []contracts.CheckRun) string {
 	if failure := result.FirstFailure(); failure != nil {
 		return string(failure.Status)
 	}
-	status := string(contracts.CheckPassed)
 	for _, check := range checks {
 		if check.Status == contracts.CheckFailedAsBefore {
 			return string(check.Status)
 		}
-		if !check.Verifies() || contracts.OnlyHooks(checks) {
-			status = "not verified"
-		}
 	}
-	return status
+	if !contracts.AreEvidence(checks) {
+		return "not verified"
+	}
+	return string(contracts.CheckPassed)
 }

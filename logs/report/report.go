@@ -54,7 +54,7 @@ func describeEnd(result logs.Result, changedFiles bool) string {
 
 // evidence returns what a check shows. It holds only counts and convene's own words, so it needs no escaping.
 func evidence(check contracts.CheckRun) string {
-	if check.Fails() && check.FailsOnBase {
+	if check.FailsOnBothSides() {
 		return check.Evidence() + " · it fails without the change too"
 	}
 	return check.Evidence()
