@@ -1,5 +1,7 @@
 // Package logs keeps a run's records: the journal, the state that follows from
 // it, and one agent-log.md for each step.
+//
+// Start reading at run.go, which has that state, and fold.go, which builds it from events.
 package logs
 
 import (
@@ -80,3 +82,11 @@ func (d Dir) startTime() (started time.Time, exists bool) {
 	}
 	return time.Time{}, true
 }
+
+// Relative returns a path among the run's records from the project's root.
+func (r *Run) Relative(path string) string {
+	return strings.TrimPrefix(path, strings.TrimSuffix(r.Root(), "/")+"/")
+}
+
+// Root is the root of the run's project.
+func (r *Run) Root() string { return filepath.Dir(filepath.Dir(filepath.Dir(string(r.Dir)))) }

@@ -3,7 +3,11 @@ package logs
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
+
+	"github.com/google/renameio/v2"
 
 	"convene/contracts"
 )
@@ -72,4 +76,16 @@ func contractPage(step contracts.StepID, plan contracts.Plan) string {
 		fmt.Fprintf(&page, "\n## Task%s\n\n%s", inlineCode(card.ID), CodeBlock(text))
 	}
 	return page.String()
+}
+
+// writeFile replaces a file in one step.
+func writeFile(path, content string) error {
+	return renameio.WriteFile(path, []byte(content), 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+func openToAppend(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
 	"convene/contracts"
@@ -225,9 +224,4 @@ func (j *Journal) Close() error {
 	unlockErr := unix.Flock(int(j.file.Fd()), unix.LOCK_UN)
 	closeErr := j.file.Close()
 	return errors.Join(unlockErr, closeErr)
-}
-
-// writeFile replaces a file in one step.
-func writeFile(path, content string) error {
-	return renameio.WriteFile(path, []byte(content), 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }

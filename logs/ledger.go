@@ -1,10 +1,6 @@
 package logs
 
-import (
-	"fmt"
-
-	"convene/contracts"
-)
+import "convene/contracts"
 
 // Ledger is what a run has spent, launches in flight included.
 type Ledger struct {
@@ -71,15 +67,6 @@ func (l *Launch) metered() float64 {
 
 // InOverage reports whether a CLI's subscription has billed for a call in the latest execution.
 func (l *Ledger) InOverage(cli contracts.CLI) bool { return l.inOverage[cli] }
-
-// noteUnpriced says in the summary that a launch's model has no price, unless no budget would apply to it anyway.
-func (r *Run) noteUnpriced(launch *Launch) {
-	if launch == nil || launch.Usage.UnpricedModel == "" || launch.Subscription && !r.Execution.Limits.OwnBudget {
-		return
-	}
-	r.addNotable(fmt.Sprintf("The model %s has no known price, so the budget leaves it out. Give %s a `price`.",
-		launch.Usage.UnpricedModel, launch.Agent))
-}
 
 // Charged is what counts toward the budget.
 func (l *Ledger) Charged(limits contracts.Limits) float64 {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -171,14 +170,6 @@ func (r *Run) LastPush() *contracts.Delivery {
 func (r *Run) WriteResult() error {
 	return writeFile(r.Dir.File("result.json"), IndentJSON(r.Result()))
 }
-
-// Relative returns a path among the run's records from the project's root.
-func (r *Run) Relative(path string) string {
-	return strings.TrimPrefix(path, strings.TrimSuffix(r.Root(), "/")+"/")
-}
-
-// Root is the root of the run's project.
-func (r *Run) Root() string { return filepath.Dir(filepath.Dir(filepath.Dir(string(r.Dir)))) }
 
 // IndentJSON returns value as JSON for a file or a terminal.
 func IndentJSON[T any](value T) string {

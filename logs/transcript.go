@@ -71,10 +71,10 @@ func shorten(text string) string {
 		rest := textutil.Count(len(lines)-shown, "line")
 		lines = append(lines[:shown], "… "+rest+" more in stream.jsonl")
 	}
-	return textutil.Truncate(strings.Join(lines, "\n"), 4<<10)
+	return textutil.Truncate(strings.Join(lines, "\n"), maxLoggedToolOutput)
 }
 
-// StreamHasRoom reports whether the stream has room.
+// StreamHasRoom reports whether Stream would still keep a line.
 func (t *Transcript) StreamHasRoom() bool { return t.stream.room >= 0 }
 
 // Stream keeps a line of the CLI's own output.
@@ -137,11 +137,4 @@ func (c *cappedFile) close() error {
 		return c.err
 	}
 	return errors.Join(c.err, c.file.Close())
-}
-
-func openToAppend(path string) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	return os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 }

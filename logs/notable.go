@@ -9,6 +9,41 @@ import (
 	"convene/contracts/textutil"
 )
 
+// addNotable adds to the summary the lines that it does not have yet.
+func (r *Run) addNotable(lines ...string) {
+	for _, line := range lines {
+		if !slices.Contains(r.Notable, line) {
+			r.Notable = append(r.Notable, line)
+		}
+	}
+}
+
+// maxDeniedTools is how many refused tool uses a run's summary names.
+const maxDeniedTools = 10
+
+// noteDeniedTools adds to the summary what a CLI refused an agent.
+func (r *Run) noteDeniedTools(step contracts.StepID, denials []string) {
+	for _, denial := range denials {
+		switch {
+		case slices.Contains(r.deniedTools, denial):
+		case len(r.deniedTools) == maxDeniedTools:
+			r.addNotable("The CLIs refused more than this. The steps' logs have it all.")
+		default:
+			r.deniedTools = append(r.deniedTools, denial)
+			r.addNotable(PrefixStep(step, "Its CLI refused "+denial))
+		}
+	}
+}
+
+// noteUnpriced says in the summary that a launch's model has no price, unless no budget would apply to it anyway.
+func (r *Run) noteUnpriced(launch *Launch) {
+	if launch == nil || launch.Usage.UnpricedModel == "" || launch.Subscription && !r.Execution.Limits.OwnBudget {
+		return
+	}
+	r.addNotable(fmt.Sprintf("The model %s has no known price, so the budget leaves it out. Give %s a `price`.",
+		launch.Usage.UnpricedModel, launch.Agent))
+}
+
 // noteWhatResultLacks names in the summary the work that is omitted and the files that git ignores, in place of those
 // of an earlier execution.
 func (r *Run) noteWhatResultLacks(end *contracts.ExecutionEnd) {
