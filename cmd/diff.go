@@ -2,19 +2,15 @@ package cmd
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"convene/contracts"
-	"convene/contracts/textutil"
 	"convene/leader"
 	"convene/logs"
-	"convene/worker/workspace"
 )
 
 func (a *app) diffCommand() *cobra.Command {
@@ -130,60 +126,4 @@ func (a *app) describeDiff(run *logs.Run, step contracts.StepID, diff *leader.Di
 		}
 	}
 	return notes
-}
-
-type diffInput struct {
-	runRef
-	Step  contracts.StepID `json:"step,omitempty" jsonschema:"to see only that step's own change"`
-	Paths []string         `json:"paths,omitempty" jsonschema:"to see only these files"`
-	Stat  bool             `json:"stat,omitempty" jsonschema:"to see only the files, and the size of each change"`
-}
-
-func (a *app) mcpDiff(_ context.Context, in diffInput) ([]string, error) {
-	project, run, err := a.readRun(in.Run)
-	if err != nil {
-		return nil, err
-	}
-	if in.Step != "" && run.Step(in.Step) == nil {
-		return nil, run.NoSuchStep(in.Step)
-	}
-	diff, err := project.Diff(run, a.diffRequest(in.Step, in.Paths))
-	if err != nil {
-		return nil, err
-	}
-	defer diff.Close()
-	text, err := diffText(diff, in.Stat)
-	if err != nil {
-		return nil, err
-	}
-	texts := append(a.describeDiff(run, in.Step, diff), textutil.Truncate(text, contracts.MaxInline))
-	return []string{strings.Join(texts, "\n")}, nil
-}
-
-// changeJSON is what diff and apply print with --json.
-type changeJSON struct {
-	Base      contracts.Commit `json:"base"`
-	Commit    contracts.Commit `json:"commit"`
-	Files     []fileJSON       `json:"files"`
-	Conflicts []string         `json:"conflicts,omitempty"`
-	Patch     string           `json:"patch,omitempty"`
-	// Unfinished and Omitted are for a diff of the work so far.
-	Unfinished bool     `json:"unfinished,omitempty"`
-	Omitted    []string `json:"omitted,omitempty"`
-	// Checks are those that apply ran.
-	Checks []contracts.CheckRun `json:"checks,omitempty"`
-}
-
-type fileJSON struct {
-	Path    string `json:"path"`
-	Added   int    `json:"added"`
-	Deleted int    `json:"deleted"`
-}
-
-func newChangeJSON(base, commit contracts.Commit, deltas workspace.Deltas) changeJSON {
-	change := changeJSON{Base: base, Commit: commit, Files: []fileJSON{}}
-	for _, delta := range deltas {
-		change.Files = append(change.Files, fileJSON{Path: delta.Path, Added: delta.Added, Deleted: delta.Deleted})
-	}
-	return change
 }

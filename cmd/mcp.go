@@ -3,15 +3,10 @@ package cmd
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"convene/contracts"
 	"convene/contracts/textutil"
 	"convene/leader"
 	"convene/logs"
@@ -98,72 +93,6 @@ func addCommandTool[Input any](server *mcp.Server, name string, use toolFunc[Inp
 	}, description)
 }
 
-//nolint:lll // a tag cannot be wrapped
-type runInput struct {
-	Task     string   `json:"task" jsonschema:"all that the team needs to know: it sees nothing of your conversation"`
-	Flow     string   `json:"flow,omitempty" jsonschema:"single, leader-worker (the default), chain, parallel-decision, builder-reviewer, team, or one of the project's"`
-	Budget   float64  `json:"budget,omitempty" jsonschema:"in US dollars"`
-	ReadOnly bool     `json:"read_only,omitempty" jsonschema:"for a question"`
-	Continue string   `json:"continue,omitempty" jsonschema:"an earlier run to follow up"`
-	Name     string   `json:"name,omitempty" jsonschema:"a short name with which the run's id begins"`
-	Attach   []string `json:"attach,omitempty" jsonschema:"paths of files for every agent to read, such as a screenshot; they are not committed"`
-}
-
-// request validates the input as the run command validates its flags and its task.
-func (in runInput) request(configFile string) (leader.Request, error) {
-	flags, err := toolFlags(configFile, in.Budget)
-	if err != nil {
-		return leader.Request{}, err
-	}
-	task, err := readTaskText(strings.NewReader(in.Task))
-	if err != nil {
-		return leader.Request{}, err
-	}
-	if task == "" {
-		return leader.Request{}, errors.New("the task is empty")
-	}
-	attachments, err := leader.ReadAttachments(in.Attach)
-	if err != nil {
-		return leader.Request{}, err
-	}
-	return leader.Request{
-		Attachments: attachments,
-		Task:        task,
-		Flow:        in.Flow,
-		Name:        in.Name,
-		Continue:    in.Continue,
-		ReadOnly:    in.ReadOnly,
-		Flags:       flags,
-	}, nil
-}
-
-// toolFlags takes a budget of 0 for none.
-func toolFlags(configFile string, budget float64) (contracts.Flags, error) {
-	flags := contracts.Flags{Config: configFile}
-	if budget == 0 {
-		return flags, nil
-	}
-	budget, err := parseBudget(strconv.FormatFloat(budget, 'f', -1, 64))
-	flags.Budget = &budget
-	return flags, err
-}
-
-func (a *app) mcpRun(_ context.Context, in runInput) ([]string, error) {
-	request, err := in.request(a.configFile)
-	if err != nil {
-		return nil, err
-	}
-	project, err := a.findProject()
-	if err != nil {
-		return nil, err
-	}
-	execution, err := project.Start(request)
-	if err != nil {
-		return nil, err
-	}
-	return detachForTool(execution)
-}
-
 func detachForTool(execution *leader.Execution) ([]string, error) {
 	run, err := execution.Detach()
 	if err != nil {
@@ -177,114 +106,4 @@ func resultTexts(run *logs.Run) []string { return []string{formatJSON(run.Result
 
 type runRef struct {
 	Run string `json:"run,omitempty" jsonschema:"the run's id; the latest if left out"`
-}
-
-type statusInput struct {
-	runRef
-	WaitSeconds int `json:"wait_seconds,omitempty" jsonschema:"wait this long for the run to stop"`
-}
-
-func (a *app) mcpStatus(ctx context.Context, in statusInput) ([]string, error) {
-	project, dir, err := a.findRun(in.Run)
-	if err != nil {
-		return nil, err
-	}
-	ctx, stop := context.WithTimeout(ctx, time.Duration(in.WaitSeconds)*time.Second)
-	defer stop()
-	run, err := project.Watch(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	texts := []string{formatJSON(newStatusJSON(project, run))}
-	for _, question := range run.QuestionsForUser() {
-		texts = append(texts, fmt.Sprintf("The step %s asks: %s", question.Step, question.Question.Text))
-	}
-	return texts, nil
-}
-
-func (a *app) mcpWait(ctx context.Context, in runRef) ([]string, error) {
-	project, dir, err := a.findRun(in.Run)
-	if err != nil {
-		return nil, err
-	}
-	run, err := project.Wait(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	return resultTexts(run), nil
-}
-
-func (a *app) mcpResult(_ context.Context, in runRef) ([]string, error) {
-	project, run, err := a.readRun(in.Run)
-	if err != nil {
-		return nil, err
-	}
-	if err := run.RequireResult(); err != nil {
-		return nil, err
-	}
-	patch, err := project.ResultPatch(run)
-	if err != nil {
-		return nil, err
-	}
-	return append(resultTexts(run), textutil.Truncate(patch, contracts.MaxInline)), nil
-}
-
-type answerInput struct {
-	runRef
-	Text string           `json:"text" jsonschema:"yes or no, or the answer in words"`
-	Step contracts.StepID `json:"step,omitempty" jsonschema:"when several steps are waiting"`
-}
-
-func (a *app) mcpAnswer(ctx context.Context, in answerInput) ([]string, error) {
-	project, run, err := a.readRun(in.Run)
-	if err != nil {
-		return nil, err
-	}
-	request := leader.AnswerRequest{Step: in.Step, Text: in.Text, Flags: contracts.Flags{Config: a.configFile}}
-	answered, err := project.Answer(ctx, run, request)
-	if over, ok := errors.AsType[*leader.OverError](err); ok {
-		return resultTexts(over.Run), nil
-	}
-	if err != nil {
-		return nil, a.suggestWaitingRun(err)
-	}
-	if answered.Execution != nil {
-		return detachForTool(answered.Execution)
-	}
-	return resultTexts(answered.Run), nil
-}
-
-type tellInput struct {
-	runRef
-	Text string           `json:"text" jsonschema:"what to add to the task, or change in it"`
-	Step contracts.StepID `json:"step,omitempty" jsonschema:"to tell only that step"`
-}
-
-func (a *app) mcpTell(ctx context.Context, in tellInput) ([]string, error) {
-	project, run, err := a.readRun(in.Run)
-	if err != nil {
-		return nil, err
-	}
-	request := leader.TellRequest{Step: in.Step, Text: in.Text, Flags: contracts.Flags{Config: a.configFile}}
-	run, err = project.Tell(ctx, run, request)
-	if err != nil {
-		return nil, err
-	}
-	return append(resultTexts(run), describeTold(run, in.Step)), nil
-}
-
-func (a *app) mcpCancel(ctx context.Context, in runRef) ([]string, error) {
-	project, run, err := a.readRun(in.Run)
-	if err != nil {
-		return nil, err
-	}
-	run, err = project.Cancel(ctx, run, "")
-	if err != nil {
-		return nil, err
-	}
-	text := describeCancel(run, "") + "\n"
-	if run.Outcome() == contracts.Cancelled {
-		text += "Next: " + a.hints(run).CommandWithRunID(run, "resume") + "\n"
-	}
-	return []string{text}, nil
 }

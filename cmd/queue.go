@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"context"
 	"errors"
 	"slices"
 
@@ -71,15 +70,6 @@ func (a *app) queue(request leader.Request, detach bool) error {
 	return a.execute(project, execution, detach)
 }
 
-func (a *app) prepare(request leader.Request) (*leader.Project, *leader.PreparedRun, error) {
-	project, err := a.findProject()
-	if err != nil {
-		return nil, nil, err
-	}
-	prepared, err := project.Prepare(request)
-	return project, prepared, err
-}
-
 // noRunJSON is the result of a list with nothing to do, for which no run starts.
 type noRunJSON struct {
 	errorJSON
@@ -88,38 +78,4 @@ type noRunJSON struct {
 
 func newNoRunJSON(nothing *leader.NothingToDo) noRunJSON {
 	return noRunJSON{errorJSON{Version: 1, Outcome: contracts.Done, Summary: nothing.Summary}, nothing.Items}
-}
-
-//nolint:lll // a tag cannot be wrapped
-type queueInput struct {
-	Sources  []string `json:"sources" jsonschema:"a Markdown checklist or a JSON list, or else a folder or several files of one task each"`
-	Flow     string   `json:"flow,omitempty" jsonschema:"for each item: single (the default), builder-reviewer, or one of the project's"`
-	Budget   float64  `json:"budget,omitempty" jsonschema:"in US dollars, for the whole list"`
-	Continue string   `json:"continue,omitempty" jsonschema:"an earlier run to follow up"`
-	DryRun   bool     `json:"dry_run,omitempty" jsonschema:"only tell the items and their order"`
-}
-
-func (a *app) mcpQueue(_ context.Context, in queueInput) ([]string, error) {
-	flags, err := toolFlags(a.configFile, in.Budget)
-	if err != nil {
-		return nil, err
-	}
-	queue := &leader.Queue{Sources: in.Sources}
-	_, prepared, err := a.prepare(leader.Request{Queue: queue, Flow: in.Flow, Continue: in.Continue, Flags: flags})
-	if err != nil {
-		return nil, err
-	}
-	if in.DryRun {
-		defer prepared.Close()
-		return []string{formatJSON(dryRunJSON{prepared.DryRun(), newErrorJSON(prepared.Preflight())})}, nil
-	}
-	if nothing := prepared.NothingToDo(); nothing != nil {
-		prepared.Close()
-		return []string{formatJSON(newNoRunJSON(nothing))}, nil
-	}
-	execution, err := prepared.Start()
-	if err != nil {
-		return nil, err
-	}
-	return detachForTool(execution)
 }

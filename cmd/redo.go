@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -66,23 +65,4 @@ func (a *app) startRedo(name string, request leader.RedoRequest) (*leader.Projec
 	}
 	execution, err := project.Redo(dir, request)
 	return project, execution, err
-}
-
-type redoInput struct {
-	runRef
-	Step  contracts.StepID `json:"step" jsonschema:"the step to do again"`
-	Tell  string           `json:"tell,omitempty" jsonschema:"what to add to that step's task"`
-	Agent string           `json:"agent,omitempty" jsonschema:"who is to do that step, as [NAME=]CLI[:MODEL]"`
-}
-
-func (a *app) mcpRedo(_ context.Context, in redoInput) ([]string, error) {
-	request := leader.RedoRequest{Step: in.Step, Agent: in.Agent, Flags: contracts.Flags{Config: a.configFile}}
-	if in.Tell != "" {
-		request.Tell = &in.Tell
-	}
-	_, execution, err := a.startRedo(in.Run, request)
-	if err != nil {
-		return nil, err
-	}
-	return detachForTool(execution)
 }

@@ -155,3 +155,12 @@ type dryRunJSON struct {
 	leader.DryRun
 	*errorJSON
 }
+
+func (a *app) prepare(request leader.Request) (*leader.Project, *leader.PreparedRun, error) {
+	project, err := a.findProject()
+	if err != nil {
+		return nil, nil, err
+	}
+	prepared, err := project.Prepare(request)
+	return project, prepared, err
+}
