@@ -54,10 +54,7 @@ func (a *app) answer(ctx context.Context, args []string, step contracts.StepID, 
 		next = "To go on, run convene land, pr or rebase again."
 	}
 	a.messages().Print(fmt.Sprintf("Answered %s. %s", answered.Step, next))
-	if a.json {
-		return printJSON(a.stdout, answered.Run.Result())
-	}
-	return nil
+	return a.printResultIfJSON(answered.Run)
 }
 
 func isRunID(project *leader.Project, text string) bool {

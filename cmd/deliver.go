@@ -76,8 +76,5 @@ func (a *app) reportStoppedRebase(command string, stopped *leader.RebaseError) e
 // printDelivered prints the line that says where a result has gone, with its checks.
 func (a *app) printDelivered(run *logs.Run, line string) error {
 	a.messages().Delivered(run, a.hints(run), line)
-	if a.json {
-		return printJSON(a.stdout, run.Result())
-	}
-	return nil
+	return a.printResultIfJSON(run)
 }

@@ -1,11 +1,9 @@
 package cmd
 
 import (
-	"io"
 	"slices"
 
 	"convene/contracts"
-	"convene/contracts/textutil"
 	"convene/leader"
 )
 
@@ -30,8 +28,7 @@ func (a *app) reportError(err error, args []string) {
 	a.stderr.Error(err)
 	// A second document would keep a program from reading the first.
 	if (a.json || hasJSONFlag(args)) && !a.stdout.HasDocument() {
-		line := textutil.SanitizeJSON(string(contracts.JSON(newErrorJSON(err)))) // one line, to fit among JSON Lines
-		_, _ = io.WriteString(a.stdout, line+"\n")
+		printJSONLine(a.stdout, newErrorJSON(err)) // to fit among the events of logs --json
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 	"convene/logs"
 )
 
-// execute finishes the commands that begin an execution: run, resume and answer.
+// execute finishes a command that has begun an execution, such as run, resume or redo.
 func (a *app) execute(project *leader.Project, execution *leader.Execution, detach bool) error {
 	switch {
 	case detach:
@@ -68,10 +68,8 @@ func (a *app) runInForeground(execution *leader.Execution) *logs.Run {
 // printOutcome prints how a run ended, and returns its exit code.
 func (a *app) printOutcome(project *leader.Project, run *logs.Run) error {
 	a.messages().Summary(run, a.hints(run), project.Standing(run), view.Short)
-	if a.json {
-		if err := printJSON(a.stdout, run.Result()); err != nil {
-			return contracts.AsMachineError(err)
-		}
+	if err := a.printResultIfJSON(run); err != nil {
+		return contracts.AsMachineError(err)
 	}
 	return exitForOutcome(run.Outcome())
 }

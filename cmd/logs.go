@@ -3,7 +3,6 @@ package cmd
 import (
 	"context"
 	"errors"
-	"io"
 	"path/filepath"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 
 	"convene/cmd/view"
 	"convene/contracts"
-	"convene/contracts/textutil"
 	"convene/logs"
 )
 
@@ -63,7 +61,7 @@ func (a *app) printLogs(ctx context.Context, dir logs.Dir, within contracts.Step
 	}
 	printEvent := func(event contracts.Event) {
 		if a.json && event.Step.Within(within) {
-			_, _ = io.WriteString(a.stdout, textutil.SanitizeJSON(string(contracts.JSON(event)))+"\n")
+			printJSONLine(a.stdout, event)
 		}
 	}
 	for range watcher.Changes {

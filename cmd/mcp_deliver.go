@@ -26,11 +26,7 @@ func (a *app) beginDelivery(
 		Flags: contracts.Flags{Config: a.configFile},
 		Run:   func(execution *leader.Execution) { execution.Run(ctx, false) },
 	}
-	project, err := a.findProject()
-	if err != nil {
-		return nil, "", request, err
-	}
-	dir, err := project.FindRun(in.Run)
+	project, dir, err := a.findRun(in.Run)
 	return project, dir, request, err
 }
 

@@ -134,8 +134,5 @@ func (a *app) goOnAfterVisit(project *leader.Project, visit *leader.Visit, left 
 		a.messages().Print(fmt.Sprintf("Handed %s back unchanged. The run goes on in its own process.", visit.Step))
 		run = left.Answered.Run
 	}
-	if a.json {
-		return printJSON(a.stdout, run.Result())
-	}
-	return nil
+	return a.printResultIfJSON(run)
 }

@@ -1,11 +1,13 @@
 package cmd
 
 import (
+	"io"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"convene/cmd/view"
+	"convene/contracts"
 	"convene/contracts/textutil"
 	"convene/logs"
 )
@@ -29,6 +31,19 @@ func (a *app) warn(err error) { a.stderr.Print("Warning: " + err.Error()) }
 func formatJSON[T any](value T) string { return textutil.SanitizeJSON(logs.IndentJSON(value)) }
 
 func printJSON[T any](screen *view.Screen, value T) error { return screen.Document(formatJSON(value)) }
+
+// printJSONLine prints a value as one of JSON Lines.
+func printJSONLine[T any](screen *view.Screen, value T) {
+	_, _ = io.WriteString(screen, textutil.SanitizeJSON(string(contracts.JSON(value)))+"\n")
+}
+
+// printResultIfJSON prints the run's result with --json, and otherwise nothing.
+func (a *app) printResultIfJSON(run *logs.Run) error {
+	if !a.json {
+		return nil
+	}
+	return printJSON(a.stdout, run.Result())
+}
 
 // hints returns what the view needs to suggest commands for a run that work as typed from here.
 func (a *app) hints(run *logs.Run) view.Hints {

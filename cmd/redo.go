@@ -55,11 +55,7 @@ call is reused, free. --tell and --agent apply to that step. The old run stays a
 }
 
 func (a *app) startRedo(name string, request leader.RedoRequest) (*leader.Project, *leader.Execution, error) {
-	project, err := a.findProject()
-	if err != nil {
-		return nil, nil, err
-	}
-	dir, err := project.FindRun(name)
+	project, dir, err := a.findRun(name)
 	if err != nil {
 		return nil, nil, err
 	}

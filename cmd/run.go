@@ -12,7 +12,7 @@ import (
 	"convene/leader/config"
 )
 
-// runFlags are the flags of run. Those that need no parsing go straight into request.
+// runFlags are the flags of run and queue. Those that need no parsing go straight into request.
 type runFlags struct {
 	request         leader.Request
 	limits          limitFlags

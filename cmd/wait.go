@@ -38,10 +38,8 @@ func (a *app) wait(project *leader.Project, dir logs.Dir) error {
 		return a.printOutcome(project, run)
 	}
 	a.stderr.Print("Stopped waiting. The run goes on.")
-	if a.json {
-		if err := printJSON(a.stdout, run.Result()); err != nil {
-			return err
-		}
+	if err := a.printResultIfJSON(run); err != nil {
+		return err
 	}
 	return exitCancelled
 }
