@@ -43,27 +43,6 @@ func hasUnfinishedStep(run *logs.Run, within contracts.StepID) bool {
 	})
 }
 
-// attachIfOnCluster starts a process for a run that a cluster is executing with none attached, since only an attached
-// process passes the inbox on. It returns any other run as it is.
-func (p *Project) attachIfOnCluster(run *logs.Run) (*logs.Run, error) {
-	if run.Spec.Cluster == nil || run.Outcome() != contracts.Interrupted {
-		return run, nil
-	}
-	cluster, err := p.options.Dial(run.Spec.Cluster.Address)
-	if err != nil {
-		return nil, contracts.AsMachineError(err)
-	}
-	defer cluster.Close()
-	executing, err := cluster.IsExecuting(run)
-	if err != nil {
-		return nil, err
-	}
-	if !executing {
-		return run, nil
-	}
-	return p.resumeInBackground(run)
-}
-
 // cancelStopped cancels a run that no process is executing.
 func (p *Project) cancelStopped(dir logs.Dir) (*logs.Run, error) {
 	recorder, err := p.openRecorder(dir)

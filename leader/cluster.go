@@ -1,14 +1,11 @@
 package leader
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"convene/contracts"
-	"convene/contracts/textutil"
 	"convene/leader/scheduler"
 	"convene/logs"
 	"convene/worker/workspace"
@@ -44,7 +41,7 @@ type ClusterExecution struct {
 	Remote RemoteConfig
 	// Agents are those that the flow names.
 	Agents []scheduler.AgentInfo
-	// Inbox delivers the answers and cancels that are posted on this machine.
+	// Inbox delivers the events that other commands post on this machine.
 	Inbox <-chan contracts.Event
 	// Mirror journals an event that the cluster has recorded, and applies it to Run.
 	Mirror func(contracts.Event) error
@@ -138,52 +135,23 @@ func (s *settings) flowAgents() []scheduler.AgentInfo {
 	return named
 }
 
-// validateForCluster returns the reason that the run cannot go to a cluster, or nil.
-func (s *settings) validateForCluster() error {
-	spec := s.worker.Spec
-	if _, err := s.worker.Repo.Remote(spec.Cluster.Remote); err != nil {
-		return fmt.Errorf("--temporal: %w: add one, or name another with --remote", err)
+// attachIfOnCluster starts a process for a run that a cluster is executing with none attached, since only an attached
+// process passes the inbox on. It returns any other run as it is.
+func (p *Project) attachIfOnCluster(run *logs.Run) (*logs.Run, error) {
+	if run.Spec.Cluster == nil || run.Outcome() != contracts.Interrupted {
+		return run, nil
 	}
-	if spec.Uncommitted {
-		return errors.New("--temporal would push your uncommitted files to the remote: " +
-			"commit them, or leave them out with --base HEAD")
+	cluster, err := p.options.Dial(run.Spec.Cluster.Address)
+	if err != nil {
+		return nil, contracts.AsMachineError(err)
 	}
-	if len(spec.Attachments) > 0 {
-		return errors.New("--temporal would push the attached files to the remote, the only way to other machines: " +
-			"commit them and start a run without --attach, or run without --temporal")
+	defer cluster.Close()
+	executing, err := cluster.IsExecuting(run)
+	if err != nil {
+		return nil, err
 	}
-	if commands := logs.MaskedCommands(s.remoteConfig(spec)); len(commands) > 0 {
-		return fmt.Errorf("--temporal sends no secret to other machines, and `%s` holds one: "+
-			"write it as a $VARIABLE, and list that in workspace.env", commands[0])
+	if !executing {
+		return run, nil
 	}
-	if err := validateBacklogForCluster(spec); err != nil {
-		return err
-	}
-	if features := s.localOnlyFeatures(); len(features) > 0 {
-		return fmt.Errorf("--temporal cannot have what lives on this machine: %s. "+
-			"Leave that out, or run without --temporal", textutil.List(features))
-	}
-	return cmp.Or(append(s.validateServers(), s.validateGuidanceForCluster())...)
-}
-
-// localOnlyFeatures describes what the run uses that works only on the machine that starts it.
-func (s *settings) localOnlyFeatures() []string {
-	spec := s.worker.Spec
-	var features []string
-	if spec.Cache {
-		features = append(features, "--cache")
-	}
-	spec.Flow.Walk(func(step contracts.Step) {
-		if step.Agent == contracts.Human {
-			features = append(features, "the agent human")
-		}
-	})
-	for _, name := range append(spec.LaunchNames(), contracts.Leader, contracts.Reviewer) {
-		agent := s.config.Agents[name]
-		if len(agent.Tools) > 0 || agent.Memory || slices.Contains(agent.Fallback, contracts.Human) {
-			features = append(features, fmt.Sprintf("the tools, memory or human fallback of %s", name))
-		}
-	}
-	slices.Sort(features)
-	return slices.Compact(features)
+	return p.resumeInBackground(run)
 }

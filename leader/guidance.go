@@ -1,15 +1,9 @@
 package leader
 
 import (
-	"fmt"
-	"path"
-	"slices"
-
 	"convene/contracts"
-	"convene/contracts/textutil"
 	"convene/worker"
 	"convene/worker/agents"
-	"convene/worker/workspace"
 )
 
 // guides returns the run's Guides. The run spec must be complete.
@@ -44,29 +38,4 @@ func (s *settings) validateGuidance() error {
 		}
 	}
 	return nil
-}
-
-// validateGuidanceForCluster refuses a run whose agents would lack instructions or restrictions on another machine.
-// Files that git ignores are never sent there.
-func (s *settings) validateGuidanceForCluster() error {
-	var missing []string
-	for _, name := range s.worker.Spec.LaunchNames() {
-		guide, err := s.guides().For(s.config.Agents[name])
-		if err != nil {
-			return err
-		}
-		for _, origin := range guide.Sources {
-			isCopied := slices.ContainsFunc(s.worker.Copies, func(copied string) bool {
-				return workspace.Contains(copied, origin.Path)
-			})
-			if origin.Local && !path.IsAbs(origin.Path) && !isCopied && !slices.Contains(missing, origin.Path) {
-				missing = append(missing, origin.Path)
-			}
-		}
-	}
-	if len(missing) == 0 {
-		return nil
-	}
-	return fmt.Errorf("--temporal sends no file that git ignores, and these instruct or restrict the agents: %s. "+
-		"Commit them, or name them in workspace.copy so that each machine uses its own", textutil.List(missing))
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -122,73 +120,10 @@ func (s *settings) validateCheck(line string) error {
 func (s *settings) validateSetup() []error {
 	var errs []error
 	for _, command := range s.setupCommands() {
-		errs = append(errs, validateSetupCommand(command.Line))
+		errs = append(errs, requirePrograms(command.Line, "as workspace.setup in convene.yaml"))
 		if s.worker.Settings.Setup != nil {
 			break // one configured command may install the next one's programs
 		}
 	}
 	return errs
-}
-
-func validateSetupCommand(line string) error {
-	return requirePrograms(line, "as workspace.setup in convene.yaml")
-}
-
-// firstProgram matches the program that a command begins with, if that is a plain name or an absolute path.
-var firstProgram = regexp.MustCompile(`^\s*(?:\w+=[^\s'"$(]*\s+)*(/[\w./+-]+|[\w.+-]+)(?:\s|$)`)
-
-// functionDefinition matches the start of a shell function, whose name is no program.
-var functionDefinition = regexp.MustCompile(`^\s*(function\s|\w+\s*\(\s*\))`)
-
-// preambleLine matches a line that neither needs a program nor provides one: a blank, a comment, a plain set or cd.
-var preambleLine = regexp.MustCompile(`^\s*(#.*|(set|cd)\s[\w\s./+-]*)?$`)
-
-// requirePrograms returns an error if a shell script certainly needs a program that is missing.
-// where tells the user where to give another command.
-func requirePrograms(script, where string) error {
-	line := firstCommandLine(script)
-	if functionDefinition.MatchString(line) {
-		return nil
-	}
-	commands := []string{line}
-	if isPlainAndList(line) {
-		commands = strings.Split(line, "&&")
-	}
-	for _, command := range commands {
-		match := firstProgram.FindStringSubmatch(command)
-		if match == nil || strings.Contains(match[0], "PATH=") {
-			continue
-		}
-		if program := match[1]; !shellCanRun(program) {
-			return fmt.Errorf("`%s` needs %s, which is not installed: install it, or give another command %s",
-				line, program, where)
-		}
-	}
-	return nil
-}
-
-// firstCommandLine returns the first line of a script that may need a program. Nothing is certain of the lines after
-// it: it may build their programs, or open a condition or a here-document.
-func firstCommandLine(script string) string {
-	for line := range strings.SplitSeq(script, "\n") {
-		if !preambleLine.MatchString(line) {
-			return strings.TrimSpace(line)
-		}
-	}
-	return ""
-}
-
-// isPlainAndList reports whether a line can be split at && into commands that all see the same PATH.
-func isPlainAndList(line string) bool {
-	hasOtherSyntax := strings.ContainsAny(line, "'\"|(;#")
-	mayChangePath := strings.Contains(line, "PATH") || strings.Contains(line, ". ") // ". FILE" sources a script
-	return !hasOtherSyntax && !mayChangePath
-}
-
-func shellCanRun(program string) bool {
-	if _, err := exec.LookPath(program); err == nil {
-		return true
-	}
-	// Only the shell knows its builtins and keywords.
-	return exec.Command("/bin/sh", "-c", `command -v "$0"`, program).Run() == nil
 }

@@ -137,19 +137,3 @@ func (r *PreparedRun) NothingToDo() *NothingToDo {
 	count := textutil.Count(len(items)+len(r.list.Skipped), "item")
 	return &NothingToDo{fmt.Sprintf("Nothing to do: %s has %s, and all are %s.", r.list.Name, count, why), items}
 }
-
-// Temporal refuses a payload of more than 2 MB, and the run spec is one.
-const maxBacklogOnCluster = 1 << 20
-
-func validateBacklogForCluster(spec contracts.RunSpec) error {
-	list := spec.Backlog()
-	if list == nil {
-		return nil
-	}
-	const remedy = "split the list, move its material to a file of the project, or run without --temporal"
-	if size := len(contracts.JSON(list)); size > maxBacklogOnCluster {
-		return fmt.Errorf("--temporal sends the list in one message, and its %d KiB are past the limit of %d KiB: %s",
-			size>>10, maxBacklogOnCluster>>10, remedy)
-	}
-	return nil
-}

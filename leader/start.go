@@ -88,8 +88,18 @@ func (p *Project) Prepare(request Request) (*PreparedRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := chooseBase(repo, request, cfg, &spec); err != nil {
+	prepared, err := p.prepareIn(repo, request, cfg, spec)
+	if err != nil {
 		repo.Close()
+	}
+	return prepared, err
+}
+
+// prepareIn is the part of Prepare that needs git.
+func (p *Project) prepareIn(
+	repo *workspace.Repo, request Request, cfg *config.Config, spec contracts.RunSpec,
+) (*PreparedRun, error) {
+	if err := chooseBase(repo, request, cfg, &spec); err != nil {
 		return nil, err
 	}
 	if request.byHand != nil {
@@ -97,9 +107,9 @@ func (p *Project) Prepare(request Request) (*PreparedRun, error) {
 	}
 	attachments := request.Attachments
 	if spec.Parent != nil {
+		var err error
 		attachments, err = attachments.after(logs.RunDir(repo.RecordsPath(), spec.Parent.Run))
 		if err != nil {
-			repo.Close()
 			return nil, err
 		}
 	}
@@ -108,15 +118,12 @@ func (p *Project) Prepare(request Request) (*PreparedRun, error) {
 	s.execution.OnlyOpens = request.byHand != nil
 	list, err := s.readBacklog(request)
 	if err != nil {
-		repo.Close()
 		return nil, err
 	}
 	if err := s.nameRun(request); err != nil {
-		repo.Close()
 		return nil, err
 	}
 	if err := s.useStoredSpec(); err != nil {
-		repo.Close()
 		return nil, err
 	}
 	return &PreparedRun{project: p, settings: s, list: list}, nil
