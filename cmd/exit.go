@@ -44,7 +44,7 @@ func exitCodeOf(err error) exitCode {
 	if _, undelivered := errors.AsType[*leader.UndeliveredError](err); undelivered {
 		return exitFailed
 	}
-	if _, unproposed := errors.AsType[*leader.UnproposedError](err); unproposed {
+	if _, forgeFailed := errors.AsType[*leader.ForgeError](err); forgeFailed {
 		return exitFailed
 	}
 	return exitNotStarted

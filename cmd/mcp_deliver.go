@@ -76,11 +76,11 @@ func (a *app) mcpPR(ctx context.Context, in prInput) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	proposed, err := project.PullRequest(dir, request, in.Draft)
+	result, err := project.PullRequest(dir, request, in.Draft)
 	if err != nil {
-		return nil, explainUnproposed(err)
+		return nil, explainForgeError(err)
 	}
-	return append(resultTexts(proposed.Run), describeProposed(proposed)), nil
+	return append(resultTexts(result.Run), describePullRequest(result)), nil
 }
 
 type applyInput struct {

@@ -27,19 +27,19 @@ Of a queue that has stopped short, it takes the merged items.`,
 	}
 	cmd.Flags().StringVar(&flags.onto, "onto", "", "ask to merge into origin's `BRANCH`, or into REMOTE/BRANCH")
 	cmd.Flags().BoolVar(&draft, "draft", false, "open it as a draft")
-	propose := func(project *leader.Project, dir logs.Dir, request leader.DeliverRequest) error {
-		proposed, err := project.PullRequest(dir, request, draft)
+	deliver := func(project *leader.Project, dir logs.Dir, request leader.DeliverRequest) error {
+		result, err := project.PullRequest(dir, request, draft)
 		if err != nil {
-			return explainUnproposed(err)
+			return explainForgeError(err)
 		}
-		return a.printDelivered(proposed.Run, describeProposed(proposed))
+		return a.printDelivered(result.Run, describePullRequest(result))
 	}
-	return a.deliverCommand(cmd, &flags, propose)
+	return a.deliverCommand(cmd, &flags, deliver)
 }
 
-func describeProposed(proposed leader.Proposed) string {
-	delivered := proposed.Delivery
-	switch proposed.Action {
+func describePullRequest(result leader.PullRequestResult) string {
+	delivered := result.Delivery
+	switch result.Action {
 	case leader.Opened:
 		return fmt.Sprintf("Opened a pull request for %s: %s", delivered.Onto, delivered.URL)
 	case leader.Updated:
@@ -47,26 +47,27 @@ func describeProposed(proposed leader.Proposed) string {
 	case leader.MergedBefore:
 		return "The pull request has been merged: " + delivered.URL
 	}
-	return fmt.Sprintf("%s No gh, glab or tea is logged in to its host.\n%s", describePush(delivered), byHand(proposed))
+	return fmt.Sprintf("%s No gh, glab or tea is logged in to its host.\n%s",
+		describePush(delivered), describeHowToFinish(result))
 }
 
-// explainUnproposed adds to a failure after the push what was done, and how to finish. It returns any other as it is.
-func explainUnproposed(err error) error {
-	unproposed, ok := errors.AsType[*leader.UnproposedError](err)
+// explainForgeError adds to a failure after the push what was done, and how to finish. It returns any other as it is.
+func explainForgeError(err error) error {
+	failure, ok := errors.AsType[*leader.ForgeError](err)
 	if !ok {
 		return err
 	}
 	return fmt.Errorf("%w\n%s Run convene pr again to finish, or do it by hand.\n%s",
-		err, describePush(unproposed.Delivery), byHand(unproposed.Proposed))
+		err, describePush(failure.Delivery), describeHowToFinish(failure.PullRequestResult))
 }
 
 func describePush(pushed contracts.Delivery) string {
 	return fmt.Sprintf("Pushed %s to origin as %s.", pushed.Commit.Short(), pushed.Branch)
 }
 
-// byHand says how a person finishes what a CLI has not.
-func byHand(proposed leader.Proposed) string {
-	pushed := proposed.Delivery
+// describeHowToFinish says how a person finishes what a CLI has not.
+func describeHowToFinish(result leader.PullRequestResult) string {
+	pushed := result.Delivery
 	task := "Open a pull request for " + pushed.Onto
 	if pushed.Kind == contracts.PullRequest {
 		task = "Update the pull request"
@@ -74,5 +75,5 @@ func byHand(proposed leader.Proposed) string {
 	if pushed.URL != "" {
 		task += " at " + pushed.URL
 	}
-	return fmt.Sprintf("%s\nIts body is in %s", task, proposed.BodyFile)
+	return fmt.Sprintf("%s\nIts body is in %s", task, result.BodyFile)
 }

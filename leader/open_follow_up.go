@@ -98,8 +98,8 @@ func isBareFollowUp(run *logs.Run) bool {
 	return isUntouched && run.Spec.Parent != nil && run.Spec.Parent.Opened != nil
 }
 
-// discard removes a follow-up in which the user has changed nothing.
-func discard(run *logs.Run, visit *worker.Visit, repo *workspace.Repo) error {
+// discardFollowUp removes a follow-up in which the user has changed nothing.
+func discardFollowUp(run *logs.Run, visit *worker.Visit, repo *workspace.Repo) error {
 	journal, _, err := logs.Open(run.Dir)
 	if err != nil {
 		return err

@@ -15,67 +15,68 @@ import (
 	"convene/worker/workspace"
 )
 
-// Proposed tells what PullRequest did.
-type Proposed struct {
+// PullRequestResult tells what PullRequest did.
+type PullRequestResult struct {
 	Run      *logs.Run
-	Action   ProposalAction
+	Action   PullRequestAction
 	Delivery contracts.Delivery
 	// BodyFile holds the body, for a person to paste where no CLI has sent it.
 	BodyFile string
 }
 
-// ProposalAction is what has become of a run's pull request.
-type ProposalAction int
+// PullRequestAction is what has become of a run's pull request.
+type PullRequestAction int
 
 // The actions on a pull request.
 const (
 	// OnlyPushed means that no CLI is logged in to the forge.
-	OnlyPushed ProposalAction = iota
+	OnlyPushed PullRequestAction = iota
 	Opened
 	Updated
 	// MergedBefore means that there was nothing left to do.
 	MergedBefore
 )
 
-// UnproposedError means that a result has been pushed, and that the forge's CLI then failed.
-type UnproposedError struct {
-	Proposed
+// ForgeError means that a result has been pushed, and that the forge's CLI then failed.
+type ForgeError struct {
+	PullRequestResult
 	Err error
 }
 
-func (e *UnproposedError) Error() string { return e.Err.Error() }
-func (e *UnproposedError) Unwrap() error { return e.Err }
+func (e *ForgeError) Error() string { return e.Err.Error() }
+func (e *ForgeError) Unwrap() error { return e.Err }
 
 // PullRequest rebases a run's result onto a remote's branch, pushes it to origin, and opens or updates the run's one
 // pull request. If nothing could be pushed, the error is an [UndeliveredError] or a [RebaseError].
-func (p *Project) PullRequest(dir logs.Dir, request DeliverRequest, draft bool) (Proposed, error) {
+func (p *Project) PullRequest(dir logs.Dir, request DeliverRequest, draft bool) (PullRequestResult, error) {
 	d, err := p.beginDelivery(dir, request)
 	if err != nil {
-		return Proposed{}, err
+		return PullRequestResult{}, err
 	}
 	defer d.close()
 	if !d.repo.HasRemote(workspace.Origin) {
-		return Proposed{}, undelivered("there is no remote named origin: add it with `git remote add origin URL`")
+		return PullRequestResult{}, undelivered(
+			"there is no remote named origin: add it with `git remote add origin URL`")
 	}
-	pr := &proposal{delivery: d, draft: draft}
+	pr := &prDelivery{delivery: d, draft: draft}
 	if err := pr.survey(); err != nil {
-		return Proposed{}, err
+		return PullRequestResult{}, err
 	}
 	if pr.existing != nil && pr.existing.State != forge.Open {
 		return pr.concludeEnded()
 	}
 	pushed, err := pr.push()
 	if err != nil {
-		return Proposed{}, err
+		return PullRequestResult{}, err
 	}
-	return pr.propose(pushed)
+	return pr.openOrUpdate(pushed)
 }
 
-// proposal is a delivery to the forge.
+// prDelivery is a delivery to the forge.
 //
 // What a killed `pr` has done is found out, and not remembered. Each commit is in the journal as a result before it
 // is pushed, and the forge says which pull request a branch has.
-type proposal struct {
+type prDelivery struct {
 	*delivery
 	draft bool
 
@@ -87,10 +88,10 @@ type proposal struct {
 	existing *forge.Request
 }
 
-func (p *proposal) branch() string { return p.run().End.Branch }
+func (p *prDelivery) branch() string { return p.run().End.Branch }
 
 // survey finds out where the result is to go, and what is there already. It changes nothing.
-func (p *proposal) survey() error {
+func (p *prDelivery) survey() error {
 	if err := p.chooseOnto(); err != nil {
 		return err
 	}
@@ -118,7 +119,7 @@ func (p *proposal) survey() error {
 }
 
 // chooseOnto goes by --onto, or else by the last push, or else by the branch that the run started from.
-func (p *proposal) chooseOnto() error {
+func (p *prDelivery) chooseOnto() error {
 	name := p.request.Onto
 	if last := p.run().LastPush(); name == "" && last != nil {
 		name = last.Onto
@@ -136,7 +137,7 @@ func (p *proposal) chooseOnto() error {
 }
 
 // findRequest returns the open pull request from the run's branch, or else the run's own that has ended, or nil.
-func (p *proposal) findRequest() (*forge.Request, error) {
+func (p *prDelivery) findRequest() (*forge.Request, error) {
 	const clockError = 24 * time.Hour
 	requests, err := p.forge.Requests(p.branch(), p.run().Began.Add(-clockError))
 	if err != nil {
@@ -153,49 +154,49 @@ func (p *proposal) findRequest() (*forge.Request, error) {
 }
 
 // isOwnRequest tells the run's pull request from an old one whose branch had the same name.
-func (p *proposal) isOwnRequest(request forge.Request) bool {
+func (p *prDelivery) isOwnRequest(request forge.Request) bool {
 	hasURL := func(delivered contracts.Delivery) bool { return delivered.URL == request.URL }
 	return slices.ContainsFunc(p.run().Deliveries, hasURL) || p.isOwnCommit(request.Head)
 }
 
 // concludeEnded deals with a pull request that people have closed or merged. It pushes nothing, since GitHub cannot
 // reopen one whose branch has been rewritten.
-func (p *proposal) concludeEnded() (Proposed, error) {
+func (p *prDelivery) concludeEnded() (PullRequestResult, error) {
 	request := p.existing
 	if request.State == forge.Closed {
-		return Proposed{}, undelivered("the pull request has been closed, so nothing was pushed. "+
+		return PullRequestResult{}, undelivered("the pull request has been closed, so nothing was pushed. "+
 			"To update it, reopen it first: %s", request.URL)
 	}
 	tip := cmp.Or(branchTip(p.repo, p.run()), p.run().End.Commit)
 	last := p.run().LastPush()
 	wasPushed := tip == request.Head || last != nil && last.Commit == tip
 	if !wasPushed {
-		return Proposed{}, undelivered("the pull request has been merged, and %s has changed since. Nothing was "+
-			"pushed: further changes need a run or a branch of their own. %s", p.branch(), request.URL)
+		return PullRequestResult{}, undelivered("the pull request has been merged, and %s has changed since. "+
+			"Nothing was pushed: further changes need a run or a branch of their own. %s", p.branch(), request.URL)
 	}
 	pushed := contracts.Delivery{Commit: tip, Onto: p.onto.String(), Branch: p.branch()}
 	return p.conclude(MergedBefore, pushed, *request)
 }
 
-// propose opens or updates the pull request of a result that has been pushed.
-func (p *proposal) propose(pushed contracts.Delivery) (Proposed, error) {
+// openOrUpdate opens or updates the pull request of a result that has been pushed.
+func (p *prDelivery) openOrUpdate(pushed contracts.Delivery) (PullRequestResult, error) {
 	bodyFile := p.run().Dir.File("pull-request.md")
-	proposed := Proposed{Run: p.run(), Action: OnlyPushed, Delivery: pushed, BodyFile: bodyFile}
+	result := PullRequestResult{Run: p.run(), Action: OnlyPushed, Delivery: pushed, BodyFile: bodyFile}
 	body := report.PullRequestBody("", p.run(), p.repo.PathHider())
 	if err := os.WriteFile(bodyFile, []byte(body), 0o600); err != nil {
-		return proposed, contracts.AsMachineError(err)
+		return result, contracts.AsMachineError(err)
 	}
 	if p.forge == nil {
-		return proposed, nil
+		return result, nil
 	}
 	action, request, err := p.send(body)
 	if err != nil {
-		return proposed, &UnproposedError{Proposed: proposed, Err: err}
+		return result, &ForgeError{PullRequestResult: result, Err: err}
 	}
 	return p.conclude(action, pushed, request)
 }
 
-func (p *proposal) send(body string) (ProposalAction, forge.Request, error) {
+func (p *prDelivery) send(body string) (PullRequestAction, forge.Request, error) {
 	// The rebase may have taken long, and people may have edited the body or opened a pull request meanwhile.
 	existing, err := p.findRequest()
 	if err != nil {
@@ -213,7 +214,7 @@ func (p *proposal) send(body string) (ProposalAction, forge.Request, error) {
 	if err != nil {
 		return OnlyPushed, forge.Request{}, err
 	}
-	opened, err := p.forge.Open(forge.Proposal{
+	opened, err := p.forge.Open(forge.NewRequest{
 		Branch: p.branch(), Onto: p.onto.Name, Title: title, Body: body, Draft: p.draft,
 	})
 	if err != nil {
@@ -226,7 +227,7 @@ func (p *proposal) send(body string) (ProposalAction, forge.Request, error) {
 }
 
 // title returns the subject of the only commit, or else a queue's counts or the first line of the summary.
-func (p *proposal) title() (string, error) {
+func (p *prDelivery) title() (string, error) {
 	run := p.run()
 	own, _, err := p.repo.Outgoing(run.End.Commit, run.DiffBase(), "")
 	text := cmp.Or(run.End.Summary, run.Spec.Task)
@@ -240,8 +241,10 @@ func (p *proposal) title() (string, error) {
 }
 
 // conclude journals that what was pushed has a pull request.
-func (p *proposal) conclude(action ProposalAction, pushed contracts.Delivery, request forge.Request) (Proposed, error) {
+func (p *prDelivery) conclude(
+	action PullRequestAction, pushed contracts.Delivery, request forge.Request,
+) (PullRequestResult, error) {
 	pushed.Kind = contracts.PullRequest
 	pushed.URL = request.URL
-	return Proposed{Run: p.run(), Action: action, Delivery: pushed}, p.recordNews(pushed)
+	return PullRequestResult{Run: p.run(), Action: action, Delivery: pushed}, p.recordIfNew(pushed)
 }

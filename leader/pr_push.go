@@ -13,7 +13,7 @@ import (
 )
 
 // push rebases the result onto the remote's branch as it is now, signs it and pushes it.
-func (p *proposal) push() (contracts.Delivery, error) {
+func (p *prDelivery) push() (contracts.Delivery, error) {
 	if err := p.validateOverwrite(); err != nil {
 		return contracts.Delivery{}, err
 	}
@@ -42,11 +42,11 @@ func (p *proposal) push() (contracts.Delivery, error) {
 	if last := p.run().LastPush(); last != nil && last.Kind == contracts.PullRequest {
 		pushed.Kind, pushed.URL = last.Kind, last.URL // a pull request follows its branch
 	}
-	return pushed, p.recordNews(pushed)
+	return pushed, p.recordIfNew(pushed)
 }
 
 // validateOverwrite refuses to push over anything but the run's own work.
-func (p *proposal) validateOverwrite() error {
+func (p *prDelivery) validateOverwrite() error {
 	branch := p.branch()
 	switch {
 	case p.onto == workspace.RemoteBranch{Remote: workspace.Origin, Name: branch}:
@@ -70,7 +70,7 @@ func (p *proposal) validateOverwrite() error {
 }
 
 // isOwnCommit reports whether commit is or was part of the result: a result itself, or what the user has added to one.
-func (p *proposal) isOwnCommit(commit contracts.Commit) bool {
+func (p *prDelivery) isOwnCommit(commit contracts.Commit) bool {
 	run := p.run()
 	if p.repo.IsAncestor(commit, run.Spec.DiffBase()) {
 		return false
@@ -84,7 +84,7 @@ func (p *proposal) isOwnCommit(commit contracts.Commit) bool {
 	})
 }
 
-func (p *proposal) fetchOnto() (target, error) {
+func (p *prDelivery) fetchOnto() (target, error) {
 	commit, err := p.repo.FetchBranch(p.onto, workspace.RunRef(p.run().Spec.Run, "fetched"))
 	if errors.Is(err, workspace.ErrNoRemoteBranch) {
 		return target{}, undelivered("%s has no branch %s: push that first, or name another with --onto",
@@ -97,7 +97,7 @@ func (p *proposal) fetchOnto() (target, error) {
 }
 
 // validateOutgoing refuses to push what a merge has brought into the result, such as a main that is not pushed.
-func (p *proposal) validateOutgoing(onto target) error {
+func (p *prDelivery) validateOutgoing(onto target) error {
 	own, merged, err := p.repo.Outgoing(p.run().End.Commit, onto.commit, p.onOrigin)
 	switch {
 	case err != nil:
@@ -116,7 +116,7 @@ func (p *proposal) validateOutgoing(onto target) error {
 }
 
 // page returns where a person can open the pull request. The forge offers that only when the branch has changed.
-func (p *proposal) page(replyToPush string) string {
+func (p *prDelivery) page(replyToPush string) string {
 	page := forge.OfferedPage(replyToPush, p.branch())
 	if last := p.run().LastPush(); page == "" && last != nil && last.Onto == p.onto.String() {
 		page = last.URL
@@ -124,8 +124,8 @@ func (p *proposal) page(replyToPush string) string {
 	return cmp.Or(page, forge.ComparePage(p.repo.PushURLs(workspace.Origin)[0], p.branch(), p.onto.Name))
 }
 
-// recordNews journals a delivery, unless it is the last one again.
-func (p *proposal) recordNews(delivered contracts.Delivery) error {
+// recordIfNew journals a delivery, unless it is the last one again.
+func (p *prDelivery) recordIfNew(delivered contracts.Delivery) error {
 	if last := p.run().LastPush(); last != nil && *last == delivered {
 		return nil
 	}

@@ -73,7 +73,7 @@ func (v *Visit) Leave(ctx context.Context) (Left, error) {
 		return Left{}, err
 	}
 	if summary == "" && isBareFollowUp(run) && !run.Live {
-		return Left{}, contracts.AsMachineError(discard(run, v.Visit, v.worker.Repo))
+		return Left{}, contracts.AsMachineError(discardFollowUp(run, v.Visit, v.worker.Repo))
 	}
 	v.Close()
 	request := AnswerRequest{Step: v.Step, Text: cmp.Or(summary, "Nothing was changed."), Flags: v.flags}

@@ -32,7 +32,7 @@ func (s scope) leaderWorker(step contracts.Step, in Work) Work {
 	if !w.failed() && len(plan.Tasks) > 1 {
 		w = s.accept(step, in, w)
 	}
-	s.announceAmendments(plan.Contract, planned, w)
+	s.announceFrozenChanges(plan.Contract, planned, w)
 	return w
 }
 
@@ -95,8 +95,8 @@ func (s scope) addMissing(step contracts.Step, w Work, missing string) Work {
 	return w
 }
 
-// announceAmendments names the frozen files that changed after the plan. Only the leader can have changed them.
-func (s scope) announceAmendments(contract contracts.Contract, planned, w Work) {
+// announceFrozenChanges names the frozen files that changed after the plan. Only the leader can have changed them.
+func (s scope) announceFrozenChanges(contract contracts.Contract, planned, w Work) {
 	if len(contract.Frozen) == 0 {
 		return
 	}

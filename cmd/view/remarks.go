@@ -19,8 +19,8 @@ const (
 	maxWarningBytes = 1500
 )
 
-// printAccount prints what the agents say of their work. If it cuts any of that short, it says where the whole is.
-func (s *Screen) printAccount(run *logs.Run, hints Hints, extent Extent) {
+// printSummaryAndRemarks prints what the agents say of their work. If it cuts that short, it says where the whole is.
+func (s *Screen) printSummaryAndRemarks(run *logs.Run, hints Hints, extent Extent) {
 	var hasWholeRemarks bool
 	hasWholeSummary := run.Spec.Flow.Kind == contracts.BacklogStep || s.printWorkSummary(run)
 	if run.Spec.Backlog() != nil {

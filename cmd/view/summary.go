@@ -14,7 +14,7 @@ import (
 
 // Summary prints a run's outcome, and what to do next.
 func (s *Screen) Summary(run *logs.Run, hints Hints, standing leader.Standing, extent Extent) {
-	s.printAccount(run, hints, extent)
+	s.printSummaryAndRemarks(run, hints, extent)
 	switch run.Outcome() {
 	case contracts.Done:
 		s.printDone(run, hints, standing)
@@ -47,7 +47,7 @@ func (s *Screen) Summary(run *logs.Run, hints Hints, standing leader.Standing, e
 func (s *Screen) printDone(run *logs.Run, hints Hints, standing leader.Standing) {
 	end := run.End
 	s.printNotesAndFindings(run)
-	s.writeLine(s.good.Render("Done") + " in " + timeAndCost(run) + ": " + describeDelivery(end))
+	s.writeLine(s.good.Render("Done") + " in " + timeAndCost(run) + ": " + describeResult(end))
 	if next := s.printDeliverable(run, hints, standing); len(next) > 0 {
 		s.Next(next...)
 	}
@@ -77,7 +77,7 @@ func (s *Screen) printDeliverable(run *logs.Run, hints Hints, standing leader.St
 
 func (s *Screen) printFailedLine(run *logs.Run) {
 	s.writeLine(fmt.Sprintf("%s (%s) in %s: %s",
-		s.bad.Render("Failed"), run.End.Reason, timeAndCost(run), describeDelivery(run.End)))
+		s.bad.Render("Failed"), run.End.Reason, timeAndCost(run), describeResult(run.End)))
 }
 
 func (s *Screen) printFailed(run *logs.Run, hints Hints, standing leader.Standing) {
@@ -143,7 +143,7 @@ func (s *Screen) printWorkSoFar(run *logs.Run, hints Hints, standing leader.Stan
 		return
 	}
 	diff := oneLine(hints.Command(run, "diff"))
-	line := s.faint.Render("So far:") + " " + diff + " shows " + describeDelivery(run.End)
+	line := s.faint.Render("So far:") + " " + diff + " shows " + describeResult(run.End)
 	if run.IsUnchecked() {
 		s.writeLine(line + ", unfinished and unchecked")
 		return
@@ -289,7 +289,7 @@ func timeAndCost(run *logs.Run) string {
 	}
 }
 
-func describeDelivery(end *contracts.ExecutionEnd) string {
+func describeResult(end *contracts.ExecutionEnd) string {
 	switch {
 	case end.Change.Files == 0:
 		return "nothing changed"

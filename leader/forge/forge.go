@@ -14,13 +14,13 @@ import (
 type Forge interface {
 	// Requests returns the pull requests from branch, newest first. It may leave out those opened before since.
 	Requests(branch string, since time.Time) ([]Request, error)
-	Open(Proposal) (Request, error)
+	Open(NewRequest) (Request, error)
 	// Update stores the request's Body and Onto. All else stays as people have set it.
 	Update(Request) error
 }
 
-// Proposal is what a pull request is opened with.
-type Proposal struct {
+// NewRequest is what a pull request is opened with.
+type NewRequest struct {
 	Branch, Onto string
 	Title, Body  string
 	Draft        bool

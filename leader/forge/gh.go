@@ -67,8 +67,14 @@ func (g gh) Requests(branch string, _ time.Time) ([]Request, error) {
 	return requests, err
 }
 
-func (g gh) Open(p Proposal) (Request, error) {
-	fields := ghFields{Title: p.Title, Body: p.Body, Base: p.Onto, Head: g.head(p.Branch), Draft: p.Draft}
+func (g gh) Open(request NewRequest) (Request, error) {
+	fields := ghFields{
+		Title: request.Title,
+		Body:  request.Body,
+		Base:  request.Onto,
+		Head:  g.head(request.Branch),
+		Draft: request.Draft,
+	}
 	if g.from != g.into && path.Dir(g.from) == path.Dir(g.into) {
 		fields.HeadRepo = g.from // the owner does not tell the two apart
 	}

@@ -79,16 +79,20 @@ func (g glab) Requests(branch string, _ time.Time) ([]Request, error) {
 	return requests, err
 }
 
-func (g glab) Open(p Proposal) (Request, error) {
+func (g glab) Open(request NewRequest) (Request, error) {
 	target, err := g.projectID(g.into)
 	if err != nil {
 		return Request{}, err
 	}
-	if p.Draft {
-		p.Title = "Draft: " + p.Title
+	if request.Draft {
+		request.Title = "Draft: " + request.Title
 	}
 	return g.send("POST", projectEndpoint(g.from)+"/merge_requests", glabFields{
-		Title: p.Title, Description: p.Body, SourceBranch: p.Branch, TargetBranch: p.Onto, TargetProject: target,
+		Title:         request.Title,
+		Description:   request.Body,
+		SourceBranch:  request.Branch,
+		TargetBranch:  request.Onto,
+		TargetProject: target,
 	})
 }
 

@@ -92,11 +92,16 @@ func (t tea) Requests(branch string, since time.Time) ([]Request, error) {
 	}
 }
 
-func (t tea) Open(p Proposal) (Request, error) {
-	if p.Draft {
-		p.Title = "WIP: " + p.Title
+func (t tea) Open(request NewRequest) (Request, error) {
+	if request.Draft {
+		request.Title = "WIP: " + request.Title
 	}
-	fields := map[string]string{"title": p.Title, "body": p.Body, "base": p.Onto, "head": t.head(p.Branch)}
+	fields := map[string]string{
+		"title": request.Title,
+		"body":  request.Body,
+		"base":  request.Onto,
+		"head":  t.head(request.Branch),
+	}
 	reply, err := askTea[pull](t, "POST", t.pulls(), fields)
 	return reply.request(), err
 }
