@@ -7,9 +7,7 @@ func (s scope) agent(step contracts.Step, in Work) Work {
 	if step.Agent == contracts.Auto {
 		step.Agent = s.route(step, in)
 	}
-	call := s.newCall(step.Agent, contracts.RoleWork, in.commit)
-	call.Access = s.spec.Access(step)
-	call.MaxAccess = step.Access
+	call := s.newWorkCall(step, in.commit)
 	call.Schema = step.Schema
 	call.Brief.Agents = s.spec.Agents.Described()
 	call.Brief.Previous = in.handOffOrNil()
@@ -26,6 +24,14 @@ func (s scope) agent(step contracts.Step, in Work) Work {
 	return w
 }
 
+// newWorkCall returns the call of an agent step, with the access that the step allows.
+func (s scope) newWorkCall(step contracts.Step, commit contracts.Commit) contracts.Call {
+	call := s.newCall(step.Agent, contracts.RoleWork, commit)
+	call.Access = s.spec.Access(step)
+	call.MaxAccess = step.Access
+	return call
+}
+
 // withLastEditorOf returns work that was done elsewhere as if step had done it, so that a fix goes to the last step in
 // there that edits.
 func (s scope) withLastEditorOf(step contracts.Step, w Work) Work {
@@ -37,10 +43,7 @@ func (s scope) withLastEditorOf(step contracts.Step, w Work) Work {
 			best, _ := s.bestCandidates(step, w)
 			step.Agent = best[0].Name
 		}
-		call := s.newCall(step.Agent, contracts.RoleWork, w.commit)
-		call.Access = s.spec.Access(step)
-		call.MaxAccess = step.Access
-		w.editor = &call
+		w.editor = new(s.newWorkCall(step, w.commit))
 	})
 	return w
 }

@@ -12,7 +12,7 @@ import (
 // maxCheckOutput is the most bytes of a failed check's output that go into the run's summary.
 const maxCheckOutput = 1500
 
-// checkState is what checks have said of a Work. Only this file and test_review.go change it.
+// checkState is what checks have said of a Work.
 type checkState struct {
 	// commit is where checks last ran, and runs are their results.
 	commit contracts.Commit

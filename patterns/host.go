@@ -9,7 +9,7 @@
 // through checks.go. policy.go says how a pattern steers the steps inside it.
 //
 // Any function that makes an effect may never return: see Host. A branch stops on
-// purpose only in awaitResume, and the functions that call it say so.
+// purpose only in awaitResume and checkBase, and the functions that call those say so.
 package patterns
 
 import "convene/contracts"

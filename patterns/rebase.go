@@ -2,7 +2,6 @@ package patterns
 
 import (
 	"fmt"
-	"slices"
 
 	"convene/contracts"
 	"convene/contracts/textutil"
@@ -99,7 +98,7 @@ func (s scope) moveWork(rebase contracts.Rebase, w Work) Work {
 		return w
 	}
 	for _, withheld := range rebase.Withheld {
-		if slices.ContainsFunc(moved.Files, func(file string) bool { return slices.Contains(withheld.Files, file) }) {
+		if overlaps(moved.Files, withheld.Files) {
 			return s.fail(w, contracts.NeedsWithheld, withheld.Failure)
 		}
 	}
