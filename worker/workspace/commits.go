@@ -110,3 +110,15 @@ func (r *Repo) WriteBlob(content string) (string, error) {
 	blob, err := r.store.runWithInput(content, "hash-object", "-w", "--stdin")
 	return regularFileMode + " " + blob, err
 }
+
+func (r *Repo) treesOf(commits ...contracts.Commit) ([]Tree, error) {
+	var trees []Tree
+	for _, commit := range commits {
+		tree, err := r.Tree(commit)
+		if err != nil {
+			return nil, err
+		}
+		trees = append(trees, tree)
+	}
+	return trees, nil
+}

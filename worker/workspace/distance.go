@@ -51,11 +51,6 @@ func (p Project) Distances(pairs []CommitOnBranch) (Distances, error) {
 	return distances, nil
 }
 
-// HasRemote reports whether the repository has a remote of this name.
-func (p Project) HasRemote(name string) bool {
-	return p.IsRepo && newGit(p.Root).do("config", "remote."+name+".url") == nil
-}
-
 func readBranchTips(g git) (map[string]contracts.Commit, error) {
 	lines, err := g.run("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes")
 	tips := map[string]contracts.Commit{}

@@ -96,15 +96,3 @@ func (r *Repo) itemMessage(request EnqueueRequest) (string, error) {
 	}
 	return r.withTrailers(message, trailers)
 }
-
-func (r *Repo) treesOf(commits ...contracts.Commit) ([]Tree, error) {
-	var trees []Tree
-	for _, commit := range commits {
-		tree, err := r.Tree(commit)
-		if err != nil {
-			return nil, err
-		}
-		trees = append(trees, tree)
-	}
-	return trees, nil
-}

@@ -130,11 +130,6 @@ func (r *Repo) listFiles(commit contracts.Commit) ([]string, error) {
 	return r.store.list("ls-tree", "-z", "-r", "--name-only", string(commit))
 }
 
-// IsAncestor reports whether commit is descendant, or lies in its history.
-func (r *Repo) IsAncestor(commit, descendant contracts.Commit) bool {
-	return r.store.do("merge-base", "--is-ancestor", string(commit), string(descendant)) == nil
-}
-
 // UserGitCommand returns how a shell in the project begins a git command that finds convene's refs.
 func (p Project) UserGitCommand() string {
 	if p.IsRepo {

@@ -267,7 +267,5 @@ func (m lineMaker) pickResolved(c change, onto, resolved Tree) (Tree, error) {
 	if err != nil {
 		return "", err
 	}
-	conflicting := newPathSet(conflicts)
-	deltas = slices.DeleteFunc(deltas, func(delta Delta) bool { return !conflicting.has(delta.Path) })
-	return m.revertTree(picked, deltas)
+	return m.revertTree(picked, deltas.only(newPathSet(conflicts)))
 }

@@ -174,3 +174,19 @@ func (r *Repo) Heads(commits []contracts.Commit) ([]contracts.Commit, error) {
 	}
 	return heads, err
 }
+
+// mergeTrees merges into current what differs between before and after.
+func (r *Repo) mergeTrees(before, current, after Tree) (Tree, []string, error) {
+	if before == current {
+		return after, nil, nil
+	}
+	from, err := r.commit(before, "Before a change")
+	if err != nil {
+		return "", nil, err
+	}
+	to, err := r.commit(after, "After a change", from)
+	if err != nil {
+		return "", nil, err
+	}
+	return r.mergeChanges(from, current, to)
+}

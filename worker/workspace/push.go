@@ -185,12 +185,6 @@ func (r *Repo) contact(args ...string) (process.Output, error) {
 	return output, err
 }
 
-// CommitSummary is a commit and the first line of its message.
-type CommitSummary struct {
-	Commit  contracts.Commit
-	Subject string
-}
-
 // Outgoing returns the commits of tip that are neither in onto nor in pushed, newest first. Those on tip's
 // first-parent line are its own, whether pushed or not. The others came in by a merge.
 func (r *Repo) Outgoing(tip, onto, pushed contracts.Commit) (own, merged []CommitSummary, err error) {
@@ -202,13 +196,25 @@ func (r *Repo) Outgoing(tip, onto, pushed contracts.Commit) (own, merged []Commi
 	return own, slices.DeleteFunc(all, func(c CommitSummary) bool { return slices.Contains(own, c) }), err
 }
 
-func (r *Repo) listCommits(revisions ...string) ([]CommitSummary, error) {
-	args := append([]string{"rev-list", "--topo-order", "--no-commit-header", "--format=%H %s"}, revisions...)
-	lines, err := r.store.run(append(args, "--")...)
-	var commits []CommitSummary
-	for line := range strings.Lines(lines) {
-		hash, subject, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		commits = append(commits, CommitSummary{Commit: contracts.Commit(hash), Subject: subject})
+// LastPushed returns the latest commit on the first-parent line of commit that a branch of origin has, or
+// the fetched commit onto. It returns "" if there is none.
+func (r *Repo) LastPushed(commit, onto contracts.Commit) (contracts.Commit, error) {
+	args := []string{"rev-list", "--first-parent", string(commit), "--not", "--remotes=" + Origin, string(onto), "--"}
+	out, err := r.user.run(args...)
+	unpushed := strings.Fields(out)
+	if err != nil || len(unpushed) == 0 {
+		return commit, err
 	}
-	return commits, err
+	return r.resolve(unpushed[len(unpushed)-1] + "^")
+}
+
+// IsOnOrigin reports whether a branch of origin has commit, as last fetched.
+func (r *Repo) IsOnOrigin(commit contracts.Commit) bool {
+	unpushed, err := r.user.run("rev-list", "-1", string(commit), "--not", "--remotes="+Origin, "--")
+	return err == nil && unpushed == ""
+}
+
+// HasRemote reports whether the repository has a remote of this name.
+func (p Project) HasRemote(name string) bool {
+	return p.IsRepo && newGit(p.Root).do("config", "remote."+name+".url") == nil
 }
