@@ -50,18 +50,15 @@ func (p *Project) Land(dir logs.Dir, request DeliverRequest) (Landed, error) {
 
 // branchToLandOn returns the name of a local branch. For a run that started from a remote's, that has the same name.
 func (d *delivery) branchToLandOn() (string, error) {
-	branch := strings.TrimPrefix(d.request.Onto, localBranches)
+	branch := strings.TrimPrefix(d.request.Onto, "refs/heads/")
 	if branch == "" {
 		ref, err := d.startRef()
 		if err != nil {
 			return "", err
 		}
-		branch = shortBranchName(ref)
-		if strings.HasPrefix(ref, "refs/remotes/") {
-			_, branch, _ = strings.Cut(branch, "/")
-		}
+		branch = workspace.BranchName(ref)
 	}
-	if ref := localBranches + branch; d.repo.BranchRef(ref) != ref {
+	if ref := workspace.LocalRef(branch); d.repo.BranchRef(ref) != ref {
 		return "", fmt.Errorf("there is no local branch %q with a commit: name another with --onto", branch)
 	}
 	if branch == d.run().End.Branch {
@@ -72,7 +69,7 @@ func (d *delivery) branchToLandOn() (string, error) {
 
 // landOnce lands on the branch as it is now, unless it has the change already.
 func (d *delivery) landOnce(branch string) (already bool, err error) {
-	onto, found := d.repo.Resolve(localBranches + branch)
+	onto, found := d.repo.Resolve(workspace.LocalRef(branch))
 	if !found {
 		return false, undelivered("the branch %s is gone", branch)
 	}

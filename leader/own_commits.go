@@ -5,6 +5,7 @@ import (
 
 	"convene/contracts"
 	"convene/logs"
+	"convene/worker/workspace"
 )
 
 // wholeWork returns the commits of the run, of the runs that it follows up, and of the user on its branch.
@@ -27,7 +28,8 @@ func (d *delivery) wholeWork(branchAt contracts.Commit, t target) (contracts.Dif
 	}
 	if base == branchAt && !d.repo.IsAncestor(branchAt, t.commit) {
 		return work, undelivered("%s has been rewritten and has no commit that %s lacks, so the run's commits cannot "+
-			"be told from yours: take them to %s with git", run.End.Branch, shortBranchName(run.Spec.StartRef), t.name)
+			"be told from yours: take them to %s with git",
+			run.End.Branch, workspace.ShortName(run.Spec.StartRef), t.name)
 	}
 	work.From = base
 	return work, nil

@@ -38,7 +38,7 @@ func (p *Project) Rebase(dir logs.Dir, request DeliverRequest) (Rebased, error) 
 		}
 	}
 	onto, found := d.repo.Resolve(name)
-	name = shortBranchName(name)
+	name = workspace.ShortName(name)
 	if !found {
 		return Rebased{}, fmt.Errorf("there is no branch or commit %q here: name another with --onto", name)
 	}

@@ -140,7 +140,7 @@ func (e *Execution) ownBranch() (branch string, at contracts.Commit) {
 		return previous.Branch, previous.Commit
 	}
 	// A queue moves it as it goes, and a crash may have come between a move and the journal's line about that.
-	if tip, found := repo.Resolve(localBranches + previous.Branch); found {
+	if tip, found := repo.Resolve(workspace.LocalRef(previous.Branch)); found {
 		if _, isOwn := repo.Resolve(string(unfinishedRef(spec.Run, tip))); isOwn {
 			return previous.Branch, tip
 		}
@@ -285,7 +285,7 @@ func branchTip(repo *workspace.Repo, run *logs.Run) contracts.Commit {
 	if run.End.Branch == "" {
 		return ""
 	}
-	tip, _ := repo.Resolve(localBranches + run.End.Branch)
+	tip, _ := repo.Resolve(workspace.LocalRef(run.End.Branch))
 	return tip
 }
 

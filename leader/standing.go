@@ -2,7 +2,6 @@ package leader
 
 import (
 	"fmt"
-	"strings"
 
 	"convene/contracts"
 	"convene/logs"
@@ -48,10 +47,10 @@ func (p *Project) Standings(runs []*logs.Run) []Standing {
 }
 
 func (p *Project) standing(run *logs.Run, distances workspace.Distances, hasOrigin bool) Standing {
-	standing := Standing{StartBranch: shortBranchName(run.Spec.StartRef)}
+	standing := Standing{StartBranch: workspace.ShortName(run.Spec.StartRef)}
 	for _, place := range placesToLook(run) {
 		if distance, found := distances[place]; found && distance.Ahead == 0 {
-			standing.LandedOn = shortBranchName(place.Ref)
+			standing.LandedOn = workspace.ShortName(place.Ref)
 		}
 	}
 	if !run.HasChange() {
@@ -67,15 +66,6 @@ func (p *Project) standing(run *logs.Run, distances workspace.Distances, hasOrig
 	return standing
 }
 
-const localBranches = "refs/heads/"
-
-func shortBranchName(ref string) string {
-	if name, isLocal := strings.CutPrefix(ref, localBranches); isLocal {
-		return name
-	}
-	return strings.TrimPrefix(ref, "refs/remotes/")
-}
-
 // placesToLook pairs a run's result with each branch that may have it: those
 // that `land` has moved, and last the one that the run started from.
 func placesToLook(run *logs.Run) []workspace.CommitOnBranch {
@@ -85,7 +75,7 @@ func placesToLook(run *logs.Run) []workspace.CommitOnBranch {
 	var places []workspace.CommitOnBranch
 	for _, delivery := range run.Deliveries {
 		if delivery.Kind == contracts.Landed {
-			ref := localBranches + delivery.Onto
+			ref := workspace.LocalRef(delivery.Onto)
 			result := run.End.Commit
 			if isRebaseOfResult(run, delivery.Commit) {
 				result = delivery.Commit

@@ -7,6 +7,7 @@ import (
 
 	"convene/contracts"
 	"convene/contracts/textutil"
+	"convene/worker/workspace"
 )
 
 // withholdBase notes what the work was built on, and an agent is not to write again if the target lacks it: uncommitted
@@ -23,7 +24,7 @@ func (d *delivery) withholdBase(rebase *contracts.Rebase, base contracts.Commit,
 	case d.repo.HoldsUncommitted(base):
 		shared, _ = d.repo.Resolve(string(base) + "^")
 		what, remedy = "the uncommitted changes that you had in", "Commit them first."
-	case base == run.End.Onto && t.name == shortBranchName(run.Spec.StartRef) && d.repo.IsOnOrigin(base):
+	case base == run.End.Onto && t.name == workspace.ShortName(run.Spec.StartRef) && d.repo.IsOnOrigin(base):
 		shared, err = d.repo.ForkPoint(base, t.commit, t.commit)
 		what, remedy = "origin's changes to", "Pull them first."
 	}

@@ -9,7 +9,31 @@ import (
 	"convene/contracts"
 )
 
-const branchPrefix = "refs/heads/"
+// What the refs of local and of remote branches begin with.
+const (
+	branchPrefix = "refs/heads/"
+	remotePrefix = "refs/remotes/"
+)
+
+// LocalRef returns the full ref of a local branch.
+func LocalRef(branch string) string { return branchPrefix + branch }
+
+// ShortName returns what a user calls a branch's ref, such as main or origin/main.
+func ShortName(ref string) string {
+	if name, isLocal := strings.CutPrefix(ref, branchPrefix); isLocal {
+		return name
+	}
+	return strings.TrimPrefix(ref, remotePrefix)
+}
+
+// BranchName is ShortName without the remote.
+func BranchName(ref string) string {
+	if tracking, isRemote := strings.CutPrefix(ref, remotePrefix); isRemote {
+		_, name, _ := strings.Cut(tracking, "/")
+		return name
+	}
+	return ShortName(ref)
+}
 
 // ValidateNewBranch returns an error if a new branch cannot have this name.
 func (r *Repo) ValidateNewBranch(name string) error {
@@ -113,7 +137,7 @@ func (r *Repo) mayWriteBranch(branch string, current, previous contracts.Commit)
 // BranchRef returns the full ref of the local or remote branch that name stands for, or "" if it is no branch.
 func (r *Repo) BranchRef(name string) string {
 	ref, _ := r.user.run("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", name)
-	if strings.HasPrefix(ref, branchPrefix) || strings.HasPrefix(ref, "refs/remotes/") {
+	if strings.HasPrefix(ref, branchPrefix) || strings.HasPrefix(ref, remotePrefix) {
 		return ref
 	}
 	return ""

@@ -44,9 +44,8 @@ func (r *Repo) ParseRemoteBranch(name string) (RemoteBranch, error) {
 // BranchOnOrigin returns the branch of origin that a ref of the user's stands for: its upstream if that is there, or
 // else the branch of the same name. For no ref, it asks origin for its default branch.
 func (r *Repo) BranchOnOrigin(ref string) (RemoteBranch, error) {
-	if tracking, isRemote := strings.CutPrefix(ref, "refs/remotes/"); isRemote {
-		_, name, _ := strings.Cut(tracking, "/")
-		return RemoteBranch{Remote: Origin, Name: name}, nil
+	if strings.HasPrefix(ref, remotePrefix) {
+		return RemoteBranch{Remote: Origin, Name: BranchName(ref)}, nil
 	}
 	if ref == "" {
 		return r.defaultBranchOfOrigin()
