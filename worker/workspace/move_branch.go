@@ -13,13 +13,13 @@ import (
 // ErrBranchMoved means that a branch is no longer where the caller saw it, and that nothing was changed.
 var ErrBranchMoved = errors.New("the branch has moved")
 
-// FastForward moves a branch from one commit to a descendant of it; from is "" for a branch that has no commit yet.
+// FastForward moves a branch from one commit to a descendant of it.
 // A worktree that is on the branch follows, as with `git merge --ff-only`, and keeps the user's other changes.
 //
 // The error is ErrBranchMoved, an *ObstacleError, or a failure of git's. Wherever this is
 // interrupted, the branch is at from or at to, and calling it again finishes the move.
 func (r *Repo) FastForward(branch string, from, to contracts.Commit) error {
-	if from != "" && !r.IsAncestor(from, to) {
+	if !r.IsAncestor(from, to) {
 		return fmt.Errorf("cannot fast-forward %s: %s does not descend from %s", branch, to, from)
 	}
 	// Unlike a checkout, a merge cannot drop a commit that the user makes at this very moment.
@@ -28,21 +28,14 @@ func (r *Repo) FastForward(branch string, from, to contracts.Commit) error {
 		"--strategy=ort", // with pull.twohead=ours, git makes a merge commit despite --ff-only
 		string(to),
 	}
-	if from == "" {
-		merge = resetCommand(branch, to) // into no commit, a merge overwrites ignored files
-	}
 	return r.moveBranch(branchMove{branch: branch, from: from, to: to, reason: "convene land", command: merge})
 }
 
 // RewriteBranch is like FastForward, for a commit that need not descend from the branch's.
 func (r *Repo) RewriteBranch(branch string, from, to contracts.Commit) error {
-	reset := resetCommand(branch, to)
+	// This does what `git reset --keep` does, but spares ignored files and what is staged.
+	reset := []string{"checkout", "--quiet", "--no-overwrite-ignore", "--no-track", "-B", branch, string(to), "--"}
 	return r.moveBranch(branchMove{branch: branch, from: from, to: to, reason: "convene", command: reset})
-}
-
-// resetCommand does what `git reset --keep` does, but spares ignored files and what is staged.
-func resetCommand(branch string, to contracts.Commit) []string {
-	return []string{"checkout", "--quiet", "--no-overwrite-ignore", "--no-track", "-B", branch, string(to), "--"}
 }
 
 // FindObstacle returns the *ObstacleError that a move of branch between these commits would meet now.
@@ -113,7 +106,7 @@ const undoRemedy = "If an apply made the changes, run `convene apply --undo`"
 
 // planUpdate returns an *ObstacleError if any of the user's files is in the way.
 func (r *Repo) planUpdate(c checkout, m branchMove) (checkoutUpdate, error) {
-	deltas, err := r.deltasOf(m)
+	deltas, err := r.Compare(m.from, m.to)
 	if err != nil {
 		return checkoutUpdate{}, err
 	}
@@ -159,21 +152,6 @@ func (r *Repo) moveCheckout(c checkout, m branchMove) error {
 		return errors.Join(err, undoErr)
 	}
 	return update.describeFailure(err)
-}
-
-func (r *Repo) deltasOf(m branchMove) (Deltas, error) {
-	if m.from != "" {
-		return r.Compare(m.from, m.to)
-	}
-	empty, err := r.store.run("hash-object", "-t", "tree", "--stdin")
-	if err != nil {
-		return nil, err
-	}
-	tree, err := r.Tree(m.to)
-	if err != nil {
-		return nil, err
-	}
-	return r.compareTrees(Tree(empty), tree)
 }
 
 // stage puts one side of each delta in the user's index.

@@ -206,14 +206,6 @@ func TestFastForwardUpdatesAnotherWorktree(t *testing.T) {
 	wantSame(t, "the files", f.sh("cat edited ../linked/added; git -C ../linked status --porcelain"), "old\nNEW")
 }
 
-func TestFastForwardOfAnUnbornBranch(t *testing.T) {
-	f := newMoveFixture(t, "git branch -m old; git switch -q --orphan main; echo mine >added.log")
-	wantObstacle(t, f.land(), "(added.log)")
-	f.sh("rm added.log; echo new >added")
-	must(t, f.land())
-	f.wantLanded("")
-}
-
 func TestMoveIgnoresTheMergeOptionsOfAnyBranchName(t *testing.T) {
 	f := newMoveFixture(t, "git checkout -qb a=b.c; git config branch.a=b.c.mergeOptions --squash")
 	must(t, f.repo.FastForward("a=b.c", f.from, f.to))
