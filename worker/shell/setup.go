@@ -3,10 +3,15 @@ package shell
 import (
 	"context"
 	"errors"
+	"os/exec"
+	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"convene/contracts"
 	"convene/worker/detect"
+	"convene/worker/process"
 	"convene/worker/workspace"
 )
 
@@ -97,8 +102,21 @@ func (s *setup) plan() error {
 		source = "configured\n"
 	}
 	hashes, err := s.hashSetupInputs(keyed)
+	if strings.Contains(hashes, "package.json") {
+		source += s.factory.nodeVersion() // a native module works only with the Node that it was built for
+	}
 	s.key = detect.SetupKey(keyed, source+hashes)
 	return err
+}
+
+// readNodeVersion returns that of the Node which the user gets in the project, or "" if there is none.
+func (f *Factory) readNodeVersion() string {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	cmd := exec.Command("node", "--version")
+	cmd.Dir = filepath.Join(f.config.Repo.Root, f.config.Spec.Folder)
+	output, _ := process.RunGroup(ctx, cmd, "")
+	return output.Stdout
 }
 
 func (s *setup) isDetected() bool { return s.config.Settings.Setup == nil }

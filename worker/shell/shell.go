@@ -51,7 +51,8 @@ type Factory struct {
 	copiedSecrets  *secrets.Scanner
 	sharedWritable func() []string               // the places that every fence opens
 	databases      func() map[string]databaseUse // by variable
-	realPaths      sync.Map                      // from a path to the same with its links followed
+	nodeVersion    func() string
+	realPaths      sync.Map // from a path to the same with its links followed
 }
 
 // NewFactory returns a Factory. It touches no file until a shell needs it.
@@ -63,6 +64,7 @@ func NewFactory(config Config) *Factory {
 	}
 	f.sharedWritable = sync.OnceValue(f.findSharedWritable)
 	f.databases = sync.OnceValue(func() map[string]databaseUse { return findDatabases(f.env) })
+	f.nodeVersion = sync.OnceValue(f.readNodeVersion)
 	return f
 }
 
