@@ -139,7 +139,7 @@ func (c *Cluster) startWorkflow(execution leader.ClusterExecution, remote *works
 	input := workflowInput{
 		Version:       c.version,
 		Scheduler:     execution.Scheduler,
-		Config:        configLocation{Run: spec.Run, Remote: spec.Cluster.Remote, Bundle: config},
+		Config:        configLocation{Run: spec.Run, Remote: spec.Cluster.Remote, Bundle: config, Execution: events},
 		EarlierEvents: events,
 	}
 	input.Scheduler.Spec = spec // the journal's copy is masked

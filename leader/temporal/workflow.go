@@ -29,6 +29,8 @@ type configLocation struct {
 	Run    contracts.RunID
 	Remote string
 	Bundle contracts.Commit
+	// Execution tells apart two that begin within a second, and so have the same bundle.
+	Execution int
 }
 
 // workflowState is what the coroutines of one workflow share.
