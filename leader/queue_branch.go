@@ -45,6 +45,10 @@ func (e *Execution) followQueueTip() (stop func()) {
 
 func (e *Execution) moveBranchToTip(tip contracts.Commit) error {
 	repo := e.settings.worker.Repo
+	// If a power cut took the lines about this tip, a resume would take its items off the branch again.
+	if err := logs.RunDir(repo.RecordsPath(), e.settings.worker.Spec.Run).SyncJournal(); err != nil {
+		return err
+	}
 	branch, at := e.ownBranch()
 	// By this ref, ownBranch knows the commit for the run's own.
 	if err := repo.SetRef(unfinishedRef(e.settings.worker.Spec.Run, tip), tip); err != nil {

@@ -97,10 +97,12 @@ func (m *machine) disturb(when aim, args ...string) (ended sandbox.Result, inter
 
 // strike reports whether the fault came in time to interrupt the command, or the convene in the background.
 func (m *machine) strike(command *sandbox.Process) bool {
+	mayHaveSeenFault := false
 	switch m.scenario.fault {
 	case powerCut:
-		m.cutPower(command)
+		mayHaveSeenFault = m.cutPower(command)
 	case fullDisk:
+		mayHaveSeenFault = true
 		must(m.t, m.disk.fill())
 		command.Wait()
 		must(m.t, m.disk.makeRoom())
@@ -111,7 +113,7 @@ func (m *machine) strike(command *sandbox.Process) bool {
 		m.kill(command)
 	}
 	code := command.Wait().Code
-	return code == killedCode || code != 0 && m.scenario.fault == fullDisk
+	return code == killedCode || code != 0 && mayHaveSeenFault
 }
 
 // killedCode is the exit code of a process that a signal has ended.
@@ -143,8 +145,9 @@ func signal(process *sandbox.Process, target int, sig syscall.Signal) {
 	}
 }
 
-// cutPower loses what was not flushed, ends every process of the machine, and boots it again.
-func (m *machine) cutPower(command *sandbox.Process) {
+// cutPower loses what was not flushed, ends every process of the machine, and boots it again. It reports whether
+// the command was still running, since a thread can meet the dead disk, and exit, before SIGSTOP reaches it.
+func (m *machine) cutPower(command *sandbox.Process) (wasRunning bool) {
 	running := []*sandbox.Process{command}
 	if m.background != nil {
 		running = append(running, m.background)
@@ -158,6 +161,11 @@ func (m *machine) cutPower(command *sandbox.Process) {
 	if m.coinToss() {
 		must(m.t, m.disk.commitMetadata())
 	}
+	select {
+	case <-command.Done():
+	default:
+		wasRunning = true
+	}
 	must(m.t, m.disk.shutDown())
 	for _, convene := range running {
 		signal(convene, convene.PID(), syscall.SIGKILL)
@@ -167,4 +175,5 @@ func (m *machine) cutPower(command *sandbox.Process) {
 	m.auditProcesses()
 	must(m.t, m.disk.reboot())
 	m.auditRepliesKept(written)
+	return wasRunning
 }

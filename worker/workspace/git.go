@@ -207,8 +207,9 @@ func (g git) updateIndex(records []string, flags ...string) error {
 	return err
 }
 
+// writeTree does not batch its flushes. In a batch, git says nothing if it cannot move a tree into place.
 func (g git) writeTree() (Tree, error) {
-	tree, err := g.run("write-tree")
+	tree, err := g.withConfig("core.fsyncMethod=fsync").run("write-tree")
 	return Tree(tree), err
 }
 
