@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 	"convene/logs"
 )
@@ -23,9 +23,9 @@ const (
 )
 
 var (
-	asciiWord = regexp.MustCompile(`[a-z0-9]+`)
+	asciiWord = lazyregexp.New(`[a-z0-9]+`)
 	// validName is safe in a path, a ref and a shell command.
-	validName = regexp.MustCompile(`^[A-Za-z0-9](\.?[\w-])*$`)
+	validName = lazyregexp.New(`^[A-Za-z0-9](\.?[\w-])*$`)
 )
 
 // nameRun sets the id and the result branch of a new run.

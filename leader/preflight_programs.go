@@ -3,18 +3,19 @@ package leader
 import (
 	"fmt"
 	"os/exec"
-	"regexp"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 // firstProgram matches the program that a command begins with, if that is a plain name or an absolute path.
-var firstProgram = regexp.MustCompile(`^\s*(?:\w+=[^\s'"$(]*\s+)*(/[\w./+-]+|[\w.+-]+)(?:\s|$)`)
+var firstProgram = lazyregexp.New(`^\s*(?:\w+=[^\s'"$(]*\s+)*(/[\w./+-]+|[\w.+-]+)(?:\s|$)`)
 
 // functionDefinition matches the start of a shell function, whose name is no program.
-var functionDefinition = regexp.MustCompile(`^\s*(function\s|\w+\s*\(\s*\))`)
+var functionDefinition = lazyregexp.New(`^\s*(function\s|\w+\s*\(\s*\))`)
 
 // preambleLine matches a line that neither needs a program nor provides one: a blank, a comment, a plain set or cd.
-var preambleLine = regexp.MustCompile(`^\s*(#.*|(set|cd)\s[\w\s./+-]*)?$`)
+var preambleLine = lazyregexp.New(`^\s*(#.*|(set|cd)\s[\w\s./+-]*)?$`)
 
 // requirePrograms returns an error if a shell script certainly needs a program that is missing.
 // where tells the user where to give another command.

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/contracts/secrets"
 	"convene/contracts/textutil"
 )
@@ -98,7 +98,7 @@ func (m *Masker) replaceSecrets(text, mark string) string {
 	return text
 }
 
-var controlsInJSON = regexp.MustCompile(`\\+u001[bB]\[[0-9;?]*[A-Za-z]|\\+u00[01][[:xdigit:]]`)
+var controlsInJSON = lazyregexp.New(`\\+u001[bB]\[[0-9;?]*[A-Za-z]|\\+u00[01][[:xdigit:]]`)
 
 func withoutControls(text string) string {
 	if strings.Contains(text, `\u00`) {

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"os"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 )
 
@@ -44,7 +44,7 @@ func MaskFreeText[T any](m *Masker, value T) T {
 
 // maskedVariable stands in a stored command for the value of a variable. Without a name, it stands for a secret that
 // is no variable's whole value.
-var maskedVariable = regexp.MustCompile(`\*\*\*\{(\w*)\}`)
+var maskedVariable = lazyregexp.New(`\*\*\*\{(\w*)\}`)
 
 // maskCommand masks a command in a way that RestoreCommands can undo.
 func (m *Masker) maskCommand(command string) string {

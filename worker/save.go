@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 	"convene/worker/workspace"
 )
@@ -208,4 +208,4 @@ func (c Config) hasNewMarker(file string, content []byte, sides []contracts.Comm
 // conflictMarkerStart is an expression that git understands too.
 const conflictMarkerStart = `^(<{7,}|>{7,}) `
 
-var conflictMarker = regexp.MustCompile(`(?m)` + conflictMarkerStart + `[^\r\n]*`)
+var conflictMarker = lazyregexp.New(`(?m)` + conflictMarkerStart + `[^\r\n]*`)

@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"convene/contracts/lazyregexp"
 	"convene/contracts/schemas"
 )
 
@@ -14,9 +14,9 @@ import (
 var ErrMissing = errors.New("the final message holds no JSON answer")
 
 var (
-	objectStart = regexp.MustCompile(`\{\s*("|\}|$)`)
+	objectStart = lazyregexp.New(`\{\s*("|\}|$)`)
 	// emptyPreamble is what may come before an object that opens a message: white space, or a Markdown code block.
-	emptyPreamble = regexp.MustCompile("^\\s*(```\\w*\\s*)?$")
+	emptyPreamble = lazyregexp.New("^\\s*(```\\w*\\s*)?$")
 )
 
 // candidate is text that begins like a JSON object.

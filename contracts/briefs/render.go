@@ -6,13 +6,13 @@ import (
 	"embed"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"text/template"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 )
 
@@ -222,7 +222,7 @@ func (d templateData) AttachLog(run contracts.CheckRun) (string, error) {
 	return d.Attach(log)
 }
 
-var backticks = regexp.MustCompile("`{3,}")
+var backticks = lazyregexp.New("`{3,}")
 
 // Quote puts text in a Markdown code block that nothing in the text can close.
 func Quote(text string) string {

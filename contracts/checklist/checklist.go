@@ -3,10 +3,10 @@ package checklist
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
 // Box is one box of a checklist.
@@ -26,7 +26,7 @@ type Marks map[contracts.BoxKey]byte
 // Ticked is the mark of a finished item.
 const Ticked = 'x'
 
-var boxLine = regexp.MustCompile(`^\x{FEFF}?[\s>]*(?:[-*+]|\d+[.)])\s+\[([ xX~-])\](.*)`)
+var boxLine = lazyregexp.New(`^\x{FEFF}?[\s>]*(?:[-*+]|\d+[.)])\s+\[([ xX~-])\](.*)`)
 
 // Boxes returns the boxes of a text, in order.
 func Boxes(text string) []Box {

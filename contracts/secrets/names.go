@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 var (
@@ -42,7 +44,7 @@ func isPasswordName(name string) bool {
 
 var (
 	// secretFileName matches the files that exist to hold secrets, of which some are weak and some are not text.
-	secretFileName = lazyRegexp(`(?i)^(` + strings.Join([]string{
+	secretFileName = lazyregexp.New(`(?i)^(` + strings.Join([]string{
 		`\.env([._-].+)?|.+\.env|\.envrc`,
 		`\.netrc|\.pgpass|\.pypirc|\.git-credentials`,
 		`\.?credentials(\.json|\.ya?ml|\.toml)?`,
@@ -52,11 +54,11 @@ var (
 	}, "|") + `)$`)
 
 	// settingsFileName matches the files that hold settings, as opposed to code or prose.
-	settingsFileName = lazyRegexp(
+	settingsFileName = lazyregexp.New(
 		`(?i)^\.?[^.]+$|\.(cfg|cnf|conf|config|ini|json|local|properties|sh|tfvars|toml|xml|ya?ml)$`)
 
 	sampleWords = []string{"example", "sample", "template", "tpl", "dist", "default", "defaults"}
-	testPath    = lazyRegexp(`(?i:(^|[/_.-])(tests?|specs?|testdata|fixtures?|mocks?|e2e)[/_.-])|[a-z]Tests?\.`)
+	testPath    = lazyregexp.New(`(?i:(^|[/_.-])(tests?|specs?|testdata|fixtures?|mocks?|e2e)[/_.-])|[a-z]Tests?\.`)
 )
 
 // isSample reports whether a file, such as .env.example, is there to be copied and filled in.
@@ -66,10 +68,10 @@ func isSample(file string) bool {
 }
 
 func isSecretFileName(file string) bool {
-	return secretFileName().MatchString(path.Base(file)) && !isSample(file)
+	return secretFileName.MatchString(path.Base(file)) && !isSample(file)
 }
 
-func isSettingsFileName(file string) bool { return settingsFileName().MatchString(path.Base(file)) }
+func isSettingsFileName(file string) bool { return settingsFileName.MatchString(path.Base(file)) }
 
 func wordsOf(name string) []string {
 	return strings.FieldsFunc(name, func(c rune) bool { return c == '_' || c == '.' || c == '-' })

@@ -38,7 +38,8 @@ type allowlist struct {
 type pattern struct{ compiled func() *regexp.Regexp }
 
 func (p *pattern) UnmarshalText(text []byte) error {
-	p.compiled = lazyRegexp(string(text))
+	source := string(text)
+	p.compiled = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
 	return nil
 }
 

@@ -3,6 +3,8 @@ package secrets
 import (
 	"cmp"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 // setting is a value that stands where a secret does: under a secret name, or before the @ of an address.
@@ -46,17 +48,17 @@ func introducesSecret(before, word string) bool {
 
 var (
 	// assignment matches what is between a name and its value, as in `a=`, `"a": `, `a: str = ` or `"a" value=`.
-	assignment   = lazyRegexp(`^(?:["']?,?\s+["']?value["']?[=:]|: &?\w+ = |["']?\]?[ \t]*(?::=|=>|[=:]))[ \t]*`)
-	shellDefault = lazyRegexp(`^:?[-=]`)
-	space        = lazyRegexp(`^(?:["']?,\s*|[ \t]+)`)
-	netrcEntry   = lazyRegexp(`(?:(?:^|\n)[ \t]*|\blogin \S+ )$`)
-	lineStart    = lazyRegexp(`\n[ \t]*(?:export |- )?$`)
-	scheme       = lazyRegexp(`^(?i:bearer|basic|token) +`)
+	assignment   = lazyregexp.New(`^(?:["']?,?\s+["']?value["']?[=:]|: &?\w+ = |["']?\]?[ \t]*(?::=|=>|[=:]))[ \t]*`)
+	shellDefault = lazyregexp.New(`^:?[-=]`)
+	space        = lazyregexp.New(`^(?:["']?,\s*|[ \t]+)`)
+	netrcEntry   = lazyregexp.New(`(?:(?:^|\n)[ \t]*|\blogin \S+ )$`)
+	lineStart    = lazyregexp.New(`\n[ \t]*(?:export |- )?$`)
+	scheme       = lazyregexp.New(`^(?i:bearer|basic|token) +`)
 
-	quotedValue = lazyRegexp(`^(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|` + "`([^`]*)`)")
-	bareValue   = lazyRegexp(`^(.*?)[,;}\\]*(?:[\s"'<` + "`" + `]|[;&,][\w.-]+(?: \w+)*=|$)`)
-	fieldValue  = lazyRegexp(`^(?:\{([^}]*)\}|([^;"\n]*))`)
-	lineValue   = lazyRegexp(`(?m)^(.*?)[ \t\r]*(?:[ \t]#.*)?$`)
+	quotedValue = lazyregexp.New(`^(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|` + "`([^`]*)`)")
+	bareValue   = lazyregexp.New(`^(.*?)[,;}\\]*(?:[\s"'<` + "`" + `]|[;&,][\w.-]+(?: \w+)*=|$)`)
+	fieldValue  = lazyregexp.New(`^(?:\{([^}]*)\}|([^;"\n]*))`)
+	lineValue   = lazyregexp.New(`(?m)^(.*?)[ \t\r]*(?:[ \t]#.*)?$`)
 )
 
 // valuesAfter returns the readings of the value that follows a name, or none if no value does.
@@ -70,39 +72,39 @@ func valuesAfter(before, name, after string) (values []string, unquoted bool) {
 		return nil, false
 	}
 	rest := after[len(separator):]
-	if quotedValue().MatchString(rest) {
-		return []string{withoutScheme(firstGroup(quotedValue().FindStringSubmatch(rest)))}, false
+	if quotedValue.MatchString(rest) {
+		return []string{withoutScheme(firstGroup(quotedValue.FindStringSubmatch(rest)))}, false
 	}
 	rest = withoutScheme(rest)
-	values = []string{firstGroup(bareValue().FindStringSubmatch(rest))}
+	values = []string{firstGroup(bareValue.FindStringSubmatch(rest))}
 	inConnectionString := strings.HasSuffix(strings.TrimRight(before, " "), ";")
 	switch {
 	case inConnectionString:
-		values = append(values, firstGroup(fieldValue().FindStringSubmatch(rest)))
-	case lineStart().MatchString(before):
-		values = append(values, firstGroup(lineValue().FindStringSubmatch(rest)))
+		values = append(values, firstGroup(fieldValue.FindStringSubmatch(rest)))
+	case lineStart.MatchString(before):
+		values = append(values, firstGroup(lineValue.FindStringSubmatch(rest)))
 	}
 	return values, true
 }
 
 func separatorAfter(before, name, after string) string {
 	if strings.HasSuffix(before, "${") {
-		return shellDefault().FindString(after)
+		return shellDefault.FindString(after)
 	}
-	separator := assignment().FindString(after)
+	separator := assignment.FindString(after)
 	inListOfPaths := separator == ":" && (strings.HasSuffix(before, "/") || strings.HasPrefix(after, ":/"))
 	isFilePattern := strings.HasSuffix(before, "*") // as in the colours of ls
 	if inListOfPaths || isFilePattern {
 		return ""
 	}
-	inNetrc := name == "password" && netrcEntry().MatchString(before)
+	inNetrc := name == "password" && netrcEntry.MatchString(before)
 	if separator == "" && (inNetrc || name == "Bearer" || strings.HasPrefix(name, "--")) {
-		return space().FindString(after)
+		return space.FindString(after)
 	}
 	return separator
 }
 
-func withoutScheme(header string) string { return header[len(scheme().FindString(header)):] }
+func withoutScheme(header string) string { return header[len(scheme.FindString(header)):] }
 
 // firstGroup returns the first group of a match that is not empty, or else the whole match if it has no groups.
 func firstGroup(match []string) string {
@@ -114,7 +116,7 @@ func firstGroup(match []string) string {
 
 var (
 	// userInfo matches the user and the password in a URL, and in the addresses of Oracle and of Go's MySQL driver.
-	userInfo = lazyRegexp(strings.Join([]string{
+	userInfo = lazyregexp.New(strings.Join([]string{
 		`://([^/@:\s"']*)(?::([^/\s"']*))?@`,
 		`jdbc:oracle:\w+:(\w+)/([^\s@]+)@`,
 		`(\w+):([^\s"']+)@(?:tcp|unix)\(`,
@@ -128,7 +130,7 @@ func addressCredentials(text string) []setting {
 		if !strings.Contains(word, "@") || !strings.Contains(word, ":") {
 			continue
 		}
-		for _, match := range userInfo().FindAllStringSubmatch(word, -1) {
+		for _, match := range userInfo.FindAllStringSubmatch(word, -1) {
 			user := cmp.Or(match[1], match[3], match[5])
 			if looksRandom(user) {
 				found = append(found, setting{name: "token", value: user})

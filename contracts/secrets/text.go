@@ -3,6 +3,8 @@ package secrets
 import (
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 // inProjectText is InProjectFile for the file's content.
@@ -32,7 +34,7 @@ func recognise(file, text string) []string {
 	found := keysIn(file, passages)
 	holdsSettings := isSettingsFileName(file) && len(text) <= maxSettingsFile
 	switch {
-	case testPath().MatchString(file):
+	case testPath.MatchString(file):
 		// Tests make convincing values of their own, so only a key that a service issued counts.
 		found = slices.DeleteFunc(found, isWebToken)
 		if !holdsSettings {
@@ -67,9 +69,9 @@ func isRealPassword(s setting) bool { return isPasswordName(s.name) && isStrongP
 
 var (
 	// generatedKey matches the alphabets of generated keys, and so no expression and no address.
-	generatedKey = lazyRegexp(`^[\w+/.~|:%-]+=*$`)
+	generatedKey = lazyregexp.New(`^[\w+/.~|:%-]+=*$`)
 	// publicName matches the secret names that code and data also give to identifiers and public keys.
-	publicName = lazyRegexp(`^[Kk]eys?$|(?i:pub|cache|checksum|hash|digest|fingerprint|[_.-](id|url|uri|name)$)`)
+	publicName = lazyregexp.New(`^[Kk]eys?$|(?i:pub|cache|checksum|hash|digest|fingerprint|[_.-](id|url|uri|name)$)`)
 )
 
 // isConvincing reports whether a setting holds what seems to be a generated key.
@@ -78,7 +80,7 @@ func isConvincing(s setting) bool {
 	if len(s.value) < shortestKey || !looksRandom(s.value) || isMadeUp(s.value) || strings.Contains(s.value, "://") {
 		return false
 	}
-	return generatedKey().MatchString(s.value) && !publicName().MatchString(s.name)
+	return generatedKey.MatchString(s.value) && !publicName.MatchString(s.name)
 }
 
 // passagesWithTokens returns the parts of a text that are near a token. Searching the rest would be slow, and in vain.
@@ -121,20 +123,20 @@ func inSettingsFile(file, content string) []string {
 }
 
 // expression matches how a value begins in code: with a name that has no digits.
-var expression = lazyRegexp(`^[A-Za-z_$]+(?:$|[ .,;:()[])`)
+var expression = lazyregexp.New(`^[A-Za-z_$]+(?:$|[ .,;:()[])`)
 
 func isExpression(s setting) bool {
-	return s.unquoted && expression().MatchString(s.value) && !isConvincing(s)
+	return s.unquoted && expression.MatchString(s.value) && !isConvincing(s)
 }
 
 var (
-	openSetting = lazyRegexp(`([\w.-]+)["']?\s*:\s*[|>]?[-+]?\s*$`)
-	longToken   = lazyRegexp(`[A-Za-z0-9+]{32}|eyJ[\w-]{16}`)
+	openSetting = lazyregexp.New(`([\w.-]+)["']?\s*:\s*[|>]?[-+]?\s*$`)
+	longToken   = lazyregexp.New(`[A-Za-z0-9+]{32}|eyJ[\w-]{16}`)
 )
 
 // MayShow reports whether quoting a line of YAML could show a secret. It errs towards yes, which costs only the quote.
 func MayShow(line, lineAbove string) bool {
-	if above := openSetting().FindStringSubmatch(lineAbove); above != nil && isSecretName(above[1]) {
+	if above := openSetting.FindStringSubmatch(lineAbove); above != nil && isSecretName(above[1]) {
 		return true
 	}
 	for word := range runsOf(line, isNameByte) {
@@ -142,5 +144,5 @@ func MayShow(line, lineAbove string) bool {
 			return true
 		}
 	}
-	return len(settingsIn(line)) > 0 || longToken().MatchString(line) || len(keysIn("", line)) > 0
+	return len(settingsIn(line)) > 0 || longToken.MatchString(line) || len(keysIn("", line)) > 0
 }

@@ -4,20 +4,15 @@ package secrets
 import (
 	"iter"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"convene/contracts/lazyregexp"
 )
 
 // MinLength is the length below which a value is no secret: masking it would mangle ordinary text.
 const MinLength = 8
-
-// lazyRegexp compiles a pattern when it is first used, so that no start of convene pays for it.
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // worthMasking returns, once each, the lines of values that could not just as well be ordinary text.
 func worthMasking(values []string) []string {
@@ -44,20 +39,20 @@ func worthMasking(values []string) []string {
 
 var (
 	// notAValue matches what stands where a secret could, and is none.
-	notAValue = lazyRegexp(strings.Join([]string{
+	notAValue = lazyregexp.New(strings.Join([]string{
 		`^\$[A-Z_][A-Z\d_]*$|^%[A-Z_]+%$|\$\{.*\}|^\$\(.*\)$|\{\{.*\}\}|^<.*>$`, // a reference
 		`^-----[A-Z\d ]+-----$`,        // the frame of a key
 		`^https?://[a-z.-]+(:\d+)?/?$`, // a server
 		`^(?i:([a-z]+[_ -])*(your|change[_ -]?(me|this)|replace[_ -]?me|placeholder)([_ -][a-z]+)*)$`,
 	}, "|"))
-	filePath = lazyRegexp(`^(~|\.\.?)?/[\w./-]+$`)
+	filePath = lazyregexp.New(`^(~|\.\.?)?/[\w./-]+$`)
 )
 
 func isOrdinary(value string) bool {
-	if len(value) < MinLength || isPlainWord(value) || notAValue().MatchString(value) {
+	if len(value) < MinLength || isPlainWord(value) || notAValue.MatchString(value) {
 		return true
 	}
-	return filePath().MatchString(value) && !looksRandom(value)
+	return filePath.MatchString(value) && !looksRandom(value)
 }
 
 // isPlainWord reports whether a value could be one word of a sentence, as "postgres" could.
@@ -81,7 +76,7 @@ func isPronounceable(letters string, mostConsonants int) bool {
 }
 
 // wordLike matches the parts of an identifier, in any of the usual styles.
-var wordLike = lazyRegexp(`[A-Z]?[a-z]{4,}|[A-Z][a-z]{3}|[A-Z]{5,}`)
+var wordLike = lazyregexp.New(`[A-Z]?[a-z]{4,}|[A-Z][a-z]{3}|[A-Z]{5,}`)
 
 // looksRandom reports whether a value seems to come from a random generator: most of it is not words.
 func looksRandom(value string) bool {
@@ -94,7 +89,7 @@ func looksRandom(value string) bool {
 		size += len(run)
 	}
 	noise := size
-	for _, word := range wordLike().FindAllString(value, -1) {
+	for _, word := range wordLike.FindAllString(value, -1) {
 		isHex := strings.Trim(word, "abcdefABCDEF") == ""
 		if isPronounceable(word, mostConsonants) && !isHex && !strings.ContainsAny(word[1:], "jqzJQZ") {
 			noise -= len(word)

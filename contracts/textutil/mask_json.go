@@ -2,11 +2,12 @@ package textutil
 
 import (
 	"encoding/json"
-	"regexp"
+
+	"convene/contracts/lazyregexp"
 )
 
 // jsonScalar matches a string (which may be a key), a number, true, false or null in valid JSON.
-var jsonScalar = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[-+.\w]+`)
+var jsonScalar = lazyregexp.New(`"(?:[^"\\]|\\.)*"|[-+.\w]+`)
 
 // MaskJSON applies mask to valid JSON, and returns valid JSON.
 //

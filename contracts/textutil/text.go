@@ -3,10 +3,11 @@ package textutil
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
+
+	"convene/contracts/lazyregexp"
 )
 
 // Truncate keeps the start of text, up to size bytes, and marks the cut.
@@ -53,12 +54,12 @@ func Sanitize(text string) string {
 }
 
 // escapeSequence matches CSI and OSC sequences. It does not match one that never ends, so that no text is hidden.
-var escapeSequence = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\))`)
+var escapeSequence = lazyregexp.New(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\))`)
 
 // A CI runner obeys ::name:: at the start of a line, and ##[name] anywhere.
 var (
-	leadingCommand = regexp.MustCompile(`(?m)^([\s\p{Z}]*):(:[\w-]+( [^\n]*)?::)`)
-	inlineCommand  = regexp.MustCompile(`##(vso\[|teamcity\[|\[)`)
+	leadingCommand = lazyregexp.New(`(?m)^([\s\p{Z}]*):(:[\w-]+( [^\n]*)?::)`)
+	inlineCommand  = lazyregexp.New(`##(vso\[|teamcity\[|\[)`)
 )
 
 // SanitizeForCI is Sanitize for text that may reach a CI log too.
@@ -70,7 +71,7 @@ func SanitizeForCI(text string) string {
 	return inlineCommand.ReplaceAllString(text, "## $1")
 }
 
-var unsafeInJSON = regexp.MustCompile(`##(vso|teamcity)?\[|[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+var unsafeInJSON = lazyregexp.New(`##(vso|teamcity)?\[|[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
 
 // SanitizeJSON does for JSON what SanitizeForCI does for text. It uses escapes, so that a program still reads the
 // same values.
@@ -115,7 +116,7 @@ func Words(text string) []string {
 	})
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_./:@+-]+$`)
+var plainWord = lazyregexp.New(`^[\pL\pN_./:@+-]+$`)
 
 // ShellQuote makes text one word for the shell.
 func ShellQuote(text string) string {

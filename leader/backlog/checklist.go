@@ -2,9 +2,10 @@ package backlog
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 const notesIntro = "This item stands in a part of the list that says:"
@@ -130,7 +131,7 @@ func (r *reader) addSectionNote(entries []*entry, note string) {
 	}
 }
 
-var ordinal = regexp.MustCompile(`^\s*(\d+)[.)]`)
+var ordinal = lazyregexp.New(`^\s*(\d+)[.)]`)
 
 // entryOf returns the entry of a list item or a whole section. It has no title if the item is blank.
 func (r *reader) entryOf(d *document, b block, s *section) *entry {
@@ -159,4 +160,4 @@ func (r *reader) entryOf(d *document, b block, s *section) *entry {
 	return e
 }
 
-var struckOut = regexp.MustCompile(`^~~[^~]*~~\s*($|[-–—(])`)
+var struckOut = lazyregexp.New(`^~~[^~]*~~\s*($|[-–—(])`)

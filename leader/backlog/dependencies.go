@@ -3,12 +3,12 @@ package backlog
 import (
 	"math/big"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 )
 
@@ -20,9 +20,9 @@ type index struct {
 }
 
 var (
-	ignoredInName = regexp.MustCompile(`[\s#_-]+`)
-	leadingZeros  = regexp.MustCompile(`(^|\D)0+(\d)`)
-	numberedName  = regexp.MustCompile(`^(\pL*)(\d[\d.]*)[a-z]?$`)
+	ignoredInName = lazyregexp.New(`[\s#_-]+`)
+	leadingZeros  = lazyregexp.New(`(^|\D)0+(\d)`)
+	numberedName  = lazyregexp.New(`^(\pL*)(\d[\d.]*)[a-z]?$`)
 )
 
 // nameKey is the same for TASK-7, task 07 and #Task7.

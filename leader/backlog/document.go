@@ -1,7 +1,6 @@
 package backlog
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"convene/contracts"
 	"convene/contracts/checklist"
+	"convene/contracts/lazyregexp"
 )
 
 // document is a Markdown source, cut into blocks of whole lines.
@@ -51,7 +51,7 @@ type section struct {
 // maxLineMarkup bounds how deeply one line can nest, since the parser's time grows with the square of that.
 const maxLineMarkup = 200
 
-var deepLine = regexp.MustCompile(`^(?:[ \t>]|[-*+][ \t]|\d+[.)][ \t])*`)
+var deepLine = lazyregexp.New(`^(?:[ \t>]|[-*+][ \t]|\d+[.)][ \t])*`)
 
 // parseDocument returns nil if it has reported that the source cannot be read.
 func (r *reader) parseDocument(s source) *document {
@@ -196,7 +196,7 @@ func areAllTicked(boxes []checklist.Box) bool {
 	return len(boxes) > 0 && !slices.ContainsFunc(boxes, func(box checklist.Box) bool { return !isTicked(box) })
 }
 
-var itemMarkup = regexp.MustCompile(`^\s*(?:(?:[-*+]|\d+[.)])(?:\s+|$))?(?:\[[ xX~-]\]\*?\s*)?`)
+var itemMarkup = lazyregexp.New(`^\s*(?:(?:[-*+]|\d+[.)])(?:\s+|$))?(?:\[[ xX~-]\]\*?\s*)?`)
 
 // words returns a line without its bullet and its box.
 func (d *document) words(line int) string { return itemMarkup.ReplaceAllString(d.line(line), "") }

@@ -1,12 +1,12 @@
 package backlog
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 )
 
@@ -68,7 +68,7 @@ var levelsByName = map[string]float64{
 	"lowest": 4,
 }
 
-var numberedLevel = regexp.MustCompile(`^p?(-?\d+(?:\.\d+)?)$`)
+var numberedLevel = lazyregexp.New(`^p?(-?\d+(?:\.\d+)?)$`)
 
 func parsePriority(text string) (p priority, isKnown bool) {
 	text = strings.ToLower(strings.TrimSpace(text))
@@ -81,7 +81,7 @@ func parsePriority(text string) (p priority, isKnown bool) {
 	return priority(level - mediumLevel), true
 }
 
-var statedPriority = regexp.MustCompile(`(?im)(?:^|[(\[])[-*_\s]*priority[*_]*:[*_\s]*(\w+)|^[\[(]?(P[0-4])[\]):]?\s`)
+var statedPriority = lazyregexp.New(`(?im)(?:^|[(\[])[-*_\s]*priority[*_]*:[*_\s]*(\w+)|^[\[(]?(P[0-4])[\]):]?\s`)
 
 // priorityIn returns the priority that a text states, as in "(priority: high)" or "[P1] Fix it".
 func priorityIn(text string) priority {

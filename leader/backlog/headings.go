@@ -1,19 +1,19 @@
 package backlog
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"convene/contracts/checklist"
+	"convene/contracts/lazyregexp"
 )
 
 var (
-	boxInHeading = regexp.MustCompile(`^(?:[-*] )?\[[ xX]\]\s*`)
+	boxInHeading = lazyregexp.New(`^(?:[-*] )?\[[ xX]\]\s*`)
 	// taskLabel is an id that makes a heading a task, such as T3, Task 3 or US-3. A number or Q3 does not.
-	taskLabel = regexp.MustCompile(`^(T|\pL+[ -]#?)\d`)
+	taskLabel = lazyregexp.New(`^(T|\pL+[ -]#?)\d`)
 	// finishedTitle is struck out or ticked, or ends by saying that it is done.
-	finishedTitle = regexp.MustCompile(`(?i)^~~.*~~|^[✅✓✔☑]|[✅✓✔☑]\x{FE0F}?$|[(\[]done[)\]]$|^([-*] )?\[x\]`)
+	finishedTitle = lazyregexp.New(`(?i)^~~.*~~|^[✅✓✔☑]|[✅✓✔☑]\x{FE0F}?$|[(\[]done[)\]]$|^([-*] )?\[x\]`)
 )
 
 func hasBoxInHeading(s *section) bool { return boxInHeading.MatchString(s.title) }

@@ -2,12 +2,12 @@ package backlog
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 )
 
@@ -90,9 +90,9 @@ func (r *reader) idFromTitle(e *entry) string {
 
 var (
 	// A dot stays only before a digit, so that no id is named like a run's file, such as result.json, or ends in .lock.
-	unfitInID      = regexp.MustCompile(`[^\pL\pM\pN_.]+|\.+(?:[^\pL\pM\pN_]+|$)`)
-	dotBeforeWord  = regexp.MustCompile(`\.(\D)`)
-	reservedPrefix = regexp.MustCompile(`(?i)^(base|queue|rebase)\.`)
+	unfitInID      = lazyregexp.New(`[^\pL\pM\pN_.]+|\.+(?:[^\pL\pM\pN_]+|$)`)
+	dotBeforeWord  = lazyregexp.New(`\.(\D)`)
+	reservedPrefix = lazyregexp.New(`(?i)^(base|queue|rebase)\.`)
 )
 
 // fitID returns a name in a form that is fit for a step, a path and a ref.
@@ -111,7 +111,7 @@ func cut(text string, size int) string {
 }
 
 // lineMarkup is what begins a line and is none of its words: a heading's marks, a bullet, a box and a box's number.
-var lineMarkup = regexp.MustCompile(
+var lineMarkup = lazyregexp.New(
 	`(?m)^[ \t]*(?:#+\s+)?(?:(?:[-*+]|\d+[.)])\s+)?(?:\[[ xX~-]\]\*?)?[ \t]*(?:\d+\.[\d.]*\s)?`)
 
 // hashWords ignores all that changes when a list is ticked, renumbered or saved by another editor.
@@ -121,14 +121,14 @@ func hashWords(text string) contracts.Hash {
 
 var (
 	// firstWordAsLabel matches a first word that may be an id, with the marks before and after it.
-	firstWordAsLabel = regexp.MustCompile(
+	firstWordAsLabel = lazyregexp.New(
 		"^([*_`~]*[\\[(]?)((?i:(?:task|step|item|issue|story) )?#?(?:[A-Za-z]+[-_]?){0,2}\\d+(?:\\.\\d+)*[a-z]?)" +
 			"([\\]).:*_`]*)(?:\\s+[-–—:]\\s+|\\s+|$)")
 	// certainLabel is an id by its shape alone: T3, #3, 1.2 or Task 3.
-	certainLabel  = regexp.MustCompile(`^(T\d|#\d|\d+\.\d|\pL+ #?\d)`)
-	possibleLabel = regexp.MustCompile(`^[A-Z]+[-_]?\d|^\w+-\d`)
-	priorityLabel = regexp.MustCompile(`^P\d$`)
-	plainNumber   = regexp.MustCompile(`^\d+(\.\d+)*$`)
+	certainLabel  = lazyregexp.New(`^(T\d|#\d|\d+\.\d|\pL+ #?\d)`)
+	possibleLabel = lazyregexp.New(`^[A-Z]+[-_]?\d|^\w+-\d`)
+	priorityLabel = lazyregexp.New(`^P\d$`)
+	plainNumber   = lazyregexp.New(`^\d+(\.\d+)*$`)
 )
 
 func labelOf(line string) string {

@@ -3,17 +3,17 @@ package backlog
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 )
 
 var (
-	jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*[{"]|\[\]\s*$)`)
+	jsonStart = lazyregexp.New(`^\s*(\{\s*["}]|\[\s*[{"]|\[\]\s*$)`)
 	listKeys  = []string{"tasks", "userstories", "stories", "issues", "items"}
 )
 

@@ -1,9 +1,10 @@
 package backlog
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 const boxRemedy = `begin each item with "- [ ] "`
@@ -70,7 +71,7 @@ func (r *reader) readWithoutBoxes(d *document) {
 }
 
 // strayBox matches a line that is meant for a box, however it is typed.
-var strayBox = regexp.MustCompile(`^\s*(?:[-*+•–]|\d+[.)])?[\s\x{A0}]*\[[\s\x{A0}]*[^\]\w]?[xX]?\s*\](?:[^(\[:]|$)`)
+var strayBox = lazyregexp.New(`^\s*(?:[-*+•–]|\d+[.)])?[\s\x{A0}]*\[[\s\x{A0}]*[^\]\w]?[xX]?\s*\](?:[^(\[:]|$)`)
 
 // reportStrayBoxes reports what looks like an item, but is none to Markdown and would be lost or merged into another.
 func (r *reader) reportStrayBoxes(d *document, items []*entry) {

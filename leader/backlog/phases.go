@@ -2,21 +2,21 @@ package backlog
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"convene/contracts/checklist"
+	"convene/contracts/lazyregexp"
 )
 
 var (
-	phaseHeading = regexp.MustCompile(`(?i)^[^\pL\pN]*(phase\s+(?:\d+(?:\.\d+)*[a-z]?|[a-z]))\b[\s:.*–—-]*(.*)`)
-	specKitLabel = regexp.MustCompile(`^T\d{3}`)
-	storyHeading = regexp.MustCompile(`(?i)\buser stor|\bUS-?\d`)
-	storyTag     = regexp.MustCompile(`\[US\d`)
-	taggedTask   = regexp.MustCompile(`\] T\d{3} (\[P\] )?\[US\d`)
+	phaseHeading = lazyregexp.New(`(?i)^[^\pL\pN]*(phase\s+(?:\d+(?:\.\d+)*[a-z]?|[a-z]))\b[\s:.*–—-]*(.*)`)
+	specKitLabel = lazyregexp.New(`^T\d{3}`)
+	storyHeading = lazyregexp.New(`(?i)\buser stor|\bUS-?\d`)
+	storyTag     = lazyregexp.New(`\[US\d`)
+	taggedTask   = lazyregexp.New(`\] T\d{3} (\[P\] )?\[US\d`)
 	// mentionOfItems marks the sections that go through the list again, such as its examples of parallel work.
-	mentionOfItems = regexp.MustCompile(`\bT\d{3}\b|(?i:\b(user story|phase) \d)`)
+	mentionOfItems = lazyregexp.New(`\bT\d{3}\b|(?i:\b(user story|phase) \d)`)
 )
 
 // specKitPhases returns the sections that are the items of a spec-kit list, or nil for any other list.

@@ -2,9 +2,10 @@ package backlog
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 
 	"gopkg.in/yaml.v3"
 )
@@ -25,7 +26,7 @@ var (
 
 	ownKeys = slices.Concat(idKeys, titleKeys, bodyKeys, statusKeys, finishedKeys, priorityKeys, dependencyKeys)
 	// bookkeepingKey matches the fields that say who and when, and not what.
-	bookkeepingKey = regexp.MustCompile(`(?:_|[a-z]+)(?:At|Date|By|Id|Hash)$|_(?:at|date|by|id|hash)$|` +
+	bookkeepingKey = lazyregexp.New(`(?:_|[a-z]+)(?:At|Date|By|Id|Hash)$|_(?:at|date|by|id|hash)$|` +
 		`^(?i:assignees?|reporter|owner|author|created|updated|date)$`)
 
 	finishedStatuses = []string{

@@ -2,11 +2,11 @@ package backlog
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
 // reference is one entry's word that it depends on another.
@@ -34,15 +34,15 @@ const maxReferences = 100_000
 const idPattern = `#?(?:[A-Za-z]+[-_]?){0,2}?\d+(?:\.\d+)*[a-z]?`
 
 var (
-	dependencyWords = regexp.MustCompile(`(?i)(\bnot |\bno longer |n't )?` +
+	dependencyWords = lazyregexp.New(`(?i)(\bnot |\bno longer |n't )?` +
 		`\b(depends? +on|dependent +on|blocked +by|after|depends:|dependencies[*_]*:)[*_: \t]*`)
 	// nextID matches one id of a list or the end of a range, with what stands before it.
-	nextID = regexp.MustCompile("^(?i:(\\s*(?:-|–|\\.\\.|to |through ))|[\\s,&+/]*(?:and )?)\\s*" +
+	nextID = lazyregexp.New("^(?i:(\\s*(?:-|–|\\.\\.|to |through ))|[\\s,&+/]*(?:and )?)\\s*" +
 		"[*`\\[]*(?i:(?:task|step|item|issue|story|phase)s? )?(" + idPattern + ")\\b[*`\\]]*")
 	// clauseStart matches what sets a clause off: the start of a line, a bracket or a dash.
-	clauseStart = regexp.MustCompile(`(^[-*+\s]*|[(\[;]\s*|\s[-–—]\s+)[*_]*$`)
-	clauseEnd   = regexp.MustCompile(`^[*_]*(\s*([()\];]|[.,:](\s|$)|[-–—]\s|$)|\s+(is|are|has|have|lands?)\b)`)
-	namesInList = regexp.MustCompile(`\s*,\s*(?:and\s+)?|\s+and\s+`)
+	clauseStart = lazyregexp.New(`(^[-*+\s]*|[(\[;]\s*|\s[-–—]\s+)[*_]*$`)
+	clauseEnd   = lazyregexp.New(`^[*_]*(\s*([()\];]|[.,:](\s|$)|[-–—]\s|$)|\s+(is|are|has|have|lands?)\b)`)
+	namesInList = lazyregexp.New(`\s*,\s*(?:and\s+)?|\s+and\s+`)
 )
 
 // referencesIn finds the dependencies that are written in a line's words.
@@ -106,7 +106,7 @@ func cutIDs(text string) (names []string, rest string) {
 	}
 }
 
-var lastNumber = regexp.MustCompile(`^(.*?)(\d+)$`)
+var lastNumber = lazyregexp.New(`^(.*?)(\d+)$`)
 
 // idsBetween returns T2 and T3 for T1 and T4.
 func idsBetween(first, last string) []string {

@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 	"convene/leader/config"
 	"convene/worker/workspace"
@@ -141,7 +141,7 @@ func (r *reader) taskFiles(folder string) ([]string, error) {
 	return files, err
 }
 
-var digits = regexp.MustCompile(`\d+`)
+var digits = lazyregexp.New(`\d+`)
 
 func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
 

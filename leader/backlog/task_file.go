@@ -3,18 +3,19 @@ package backlog
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 
 	"gopkg.in/yaml.v3"
 )
 
 var (
-	frontMatter = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(\w[\w -]*:.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
+	frontMatter = lazyregexp.New(`(?s)\A\s*---[ \t]*\n(\w[\w -]*:.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
 	// bareValue matches a line of front matter whose value is on that line, and is not quoted.
-	bareValue = regexp.MustCompile(`(?m)^(\w+:[ \t]+|[ \t]*-[ \t]+)([^\s"'|>].*?)[ \t]*$`)
+	bareValue = lazyregexp.New(`(?m)^(\w+:[ \t]+|[ \t]*-[ \t]+)([^\s"'|>].*?)[ \t]*$`)
 )
 
 // cutFrontMatter returns the source with blank lines in place of its front matter, and the fields of that.

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 )
 
@@ -58,7 +58,7 @@ func (r *reader) declareAgents(n *node) {
 	}
 }
 
-var nameSyntax = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]*$`)
+var nameSyntax = lazyregexp.New(`^[\pL\pN_][\pL\pM\pN_. -]*$`)
 
 // validateName checks the name of an agent, a flow or an item of a checklist.
 func (r *reader) validateName(n *node) {

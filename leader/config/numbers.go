@@ -3,15 +3,16 @@ package config
 import (
 	"fmt"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"convene/contracts/lazyregexp"
 )
 
 var (
-	dollarSyntax = regexp.MustCompile(`^\$? ?(\d{1,9}(?:\.\d*)?|\.\d+)$`)
-	tokenSyntax  = regexp.MustCompile(`^(\d[\d_]{0,18}(?:\.\d{1,9})?) ?([kKmM]?)$`)
+	dollarSyntax = lazyregexp.New(`^\$? ?(\d{1,9}(?:\.\d*)?|\.\d+)$`)
+	tokenSyntax  = lazyregexp.New(`^(\d[\d_]{0,18}(?:\.\d{1,9})?) ?([kKmM]?)$`)
 
 	dollarSchema   = ofType("number", "string").with("minimum", 0).with("pattern", dollarSyntax.String())
 	tokenSchema    = ofType("integer", "string").with("minimum", 0).with("pattern", tokenSyntax.String())

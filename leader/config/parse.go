@@ -4,10 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"sort"
 	"strings"
 	"unicode/utf8"
+
+	"convene/contracts/lazyregexp"
 
 	"gopkg.in/yaml.v3"
 )
@@ -35,7 +36,7 @@ func (r *reader) parse(file *source, text string) *node {
 }
 
 // jsonEscape matches \/ and a surrogate pair. It matches \\ too, so that the second backslash starts no escape.
-var jsonEscape = regexp.MustCompile(`\\\\|\\/|\\u(?i:d[89ab]\w\w)\\u(?i:d[c-f]\w\w)`)
+var jsonEscape = lazyregexp.New(`\\\\|\\/|\\u(?i:d[89ab]\w\w)\\u(?i:d[c-f]\w\w)`)
 
 // rewriteJSONEscapes replaces, in a text that is JSON, the escapes that the YAML library refuses.
 // Python writes every emoji as a surrogate pair, and PHP every slash as \/.
@@ -120,15 +121,15 @@ func findBrokenLine(lines []string) int {
 // pasteErrors are what a web page or an input method puts in place of YAML's own marks.
 // Each pattern ends at the character to point to.
 var pasteErrors = []struct {
-	pattern *regexp.Regexp
+	pattern *lazyregexp.Regexp
 	message string
 }{
 	{
-		regexp.MustCompile(`^[ -]*([\w-]+:)?[\x{a0}\x{3000}]`),
+		lazyregexp.New(`^[ -]*([\w-]+:)?[\x{a0}\x{3000}]`),
 		"this is a no-break or wide space, which YAML takes for text; type an ordinary space",
 	},
-	{regexp.MustCompile(`^[ -]*[\w-]+：`), "this is a full-width colon; type a plain colon and a space"},
-	{regexp.MustCompile("^```"), "this is a Markdown fence; remove this line and the one that closes it"},
+	{lazyregexp.New(`^[ -]*[\w-]+：`), "this is a full-width colon; type a plain colon and a space"},
+	{lazyregexp.New("^```"), "this is a Markdown fence; remove this line and the one that closes it"},
 }
 
 func findPasteError(file *source, lines []string) (d diagnostic, found bool) {
@@ -156,7 +157,7 @@ var syntaxHints = []struct{ errorText, hint string }{
 	{"max depth", "the limit on nesting is 16"},
 }
 
-var yamlErrorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+var yamlErrorPrefix = lazyregexp.New(`^yaml: (line \d+: )?`)
 
 func explainSyntaxError(err error) string {
 	message := "invalid YAML: " + yamlErrorPrefix.ReplaceAllString(err.Error(), "")

@@ -2,8 +2,9 @@ package config
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 
 	"gopkg.in/yaml.v3"
 )
@@ -23,7 +24,7 @@ type position struct {
 }
 
 // lineBreak matches all that the YAML library counts as one.
-var lineBreak = regexp.MustCompile("\r\n?|[\n\u0085\u2028\u2029]")
+var lineBreak = lazyregexp.New("\r\n?|[\n\u0085\u2028\u2029]")
 
 func (s *source) setText(text string) {
 	s.lines = nil

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
 func toolKeys(t *contracts.Tool) []key {
@@ -44,7 +44,7 @@ var serverURL = convert(nonEmptyText, func(_ *reader, _ *node, s string) (string
 	return s, nil
 })
 
-var headerNameSyntax = regexp.MustCompile(`^[\w-]+$`)
+var headerNameSyntax = lazyregexp.New(`^[\w-]+$`)
 
 var headerMap = valueType[map[string]string]{schema: mapSchema(rawText.schema), decode: decodeHeaders}
 
@@ -92,7 +92,7 @@ func (r *reader) declareTools(n *node) {
 	}
 }
 
-var toolNameSyntax = regexp.MustCompile(`^[A-Za-z][\w-]{0,39}$`)
+var toolNameSyntax = lazyregexp.New(`^[A-Za-z][\w-]{0,39}$`)
 
 func (r *reader) validateToolName(n *node) {
 	switch {

@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"convene/contracts"
 	"convene/contracts/conditions"
+	"convene/contracts/lazyregexp"
 )
 
 // rawText takes any scalar as written, so that `check: true` is a command and `PORT: 80` a variable.
@@ -96,7 +96,7 @@ func decodeArguments(r *reader, n *node) ([]string, error) {
 	return arguments, nil
 }
 
-var variableSyntax = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var variableSyntax = lazyregexp.New(`^[A-Za-z_]\w*$`)
 
 var variableName = scalar(
 	ofType("string").with("pattern", variableSyntax.String()), "the name of a variable", parseVariableName)

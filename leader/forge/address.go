@@ -2,9 +2,10 @@ package forge
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 // address is where a git URL points. It holds no credentials.
@@ -15,7 +16,7 @@ type address struct {
 }
 
 // scpURL matches git's short form for ssh: [user@]host:path, with no slash before the colon.
-var scpURL = regexp.MustCompile(`^((?:[^/@]+@)?(?:\[[^/\]]+\]|[^/:]+)):(.*)$`)
+var scpURL = lazyregexp.New(`^((?:[^/@]+@)?(?:\[[^/\]]+\]|[^/:]+)):(.*)$`)
 
 // parseAddress reads a git URL. It reports false for one that is on no forge, such as a folder.
 func parseAddress(gitURL string) (address, bool) {
@@ -57,9 +58,9 @@ func addresses(gitURLs []string) []address {
 }
 
 var (
-	sshHostname = regexp.MustCompile(`(?m)^hostname (\S+)$`)
+	sshHostname = lazyregexp.New(`(?m)^hostname (\S+)$`)
 	// Forges serve ssh on the web's port under names of their own: ssh.github.com, altssh.gitlab.com.
-	sshSubdomain = regexp.MustCompile(`^(alt)?ssh\.`)
+	sshSubdomain = lazyregexp.New(`^(alt)?ssh\.`)
 )
 
 // hosts returns the address's host and, if that may be an alias, last the name under which the web knows it.
@@ -83,7 +84,7 @@ func (a address) under(folder string) string {
 	return strings.TrimPrefix(a.path, strings.Trim(folder, "/")+"/")
 }
 
-var pageInMessage = regexp.MustCompile(`(?m)^remote:.*?(https?://\S+)`)
+var pageInMessage = lazyregexp.New(`(?m)^remote:.*?(https?://\S+)`)
 
 // OfferedPage returns the page at which a forge, in its reply to a push, offers to open a pull request from branch.
 // It returns "" if there is none.

@@ -4,9 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
+
+	"convene/contracts/lazyregexp"
 )
 
 // tea is Gitea, through one login of its CLI.
@@ -45,7 +46,7 @@ func (t tea) forge(r route) Forge {
 }
 
 // teaStatus matches the line with which `api --include` begins.
-var teaStatus = regexp.MustCompile(`(?m)^HTTP/\S+ ([^2].*)$`)
+var teaStatus = lazyregexp.New(`(?m)^HTTP/\S+ ([^2].*)$`)
 
 // askTea makes a request of the API. Each field is read from a file, since tea splits an argument at its commas.
 func askTea[T any](t tea, method, endpoint string, fields map[string]string) (T, error) {

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/leader/config"
 )
 
@@ -26,7 +26,7 @@ type document struct {
 
 const revisionFormat = "# revision %d: leave this line in, and no save of yours can undo an agent's update\n"
 
-var revisionLine = regexp.MustCompile(`(?m)^# revision (\d+):.*\n?`)
+var revisionLine = lazyregexp.New(`(?m)^# revision (\d+):.*\n?`)
 
 func newDocument() *document {
 	mapping := &yaml.Node{Kind: yaml.MappingNode}

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"time"
 
 	"convene/contracts"
 	"convene/contracts/briefs"
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 	"convene/logs"
 )
@@ -116,7 +116,7 @@ func firstN[T any](items []T, n int) []T { return items[:min(len(items), n)] }
 const wordJoiner = "&#8288;"
 
 var (
-	markupCharacter = regexp.MustCompile("[\\\\`*_\\[\\]|~$]")
+	markupCharacter = lazyregexp.New("[\\\\`*_\\[\\]|~$]")
 	inlineEscaper   = strings.NewReplacer(
 		"&", "&amp;",
 		"<", "&lt;",

@@ -1,9 +1,9 @@
 package report
 
 import (
-	"regexp"
 	"strings"
 
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 	"convene/logs"
 )
@@ -43,11 +43,11 @@ const joiner = "\u2060"
 
 // Each of these has two groups, between which a joiner takes away the effect.
 var (
-	mention = regexp.MustCompile(`(\B@)(\w)`)
+	mention = lazyregexp.New(`(\B@)(\w)`)
 	// lineCommand matches a quick action such as /close. Bots obey one even in a block of code.
-	lineCommand = regexp.MustCompile(`(?m)^([ \t]*/)([\w-]+(?:[ \t]|$))`)
+	lineCommand = lazyregexp.New(`(?m)^([ \t]*/)([\w-]+(?:[ \t]|$))`)
 	// closingWords matches the like of "fixes #12", with any form of reference. GitLab finds that even in code.
-	closingWords = regexp.MustCompile(
+	closingWords = lazyregexp.New(
 		`(?i)\b((?:clos|fix|resolv|implement|reopen)\w*:?\s+)((?:issues?\s+)?\S*[#!/:-]\d)`)
 )
 

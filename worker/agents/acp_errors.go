@@ -1,18 +1,18 @@
 package agents
 
 import (
-	"regexp"
-
 	sdk "github.com/coder/acp-go-sdk"
+
+	"convene/contracts/lazyregexp"
 )
 
 // The protocol has an error code only for a missing login. Other failures
 // are told apart by the text of the agent's error, which is never the model's.
 var (
-	acpContextFullError = regexp.MustCompile(`(?i)context.?(overflow|length|window)|prompt is too long`)
-	acpLoginError       = regexp.MustCompile(
+	acpContextFullError = lazyregexp.New(`(?i)context.?(overflow|length|window)|prompt is too long`)
+	acpLoginError       = lazyregexp.New(
 		`(?i)\b40[123]\b|unauthori[sz]ed|authenticat|(invalid|incorrect|missing).{0,3}api.?key|insufficient.quota`)
-	acpRateLimitError = regexp.MustCompile(
+	acpRateLimitError = lazyregexp.New(
 		`(?i)\b(429|503|529)\b|(rate|usage).?limit|too many requests|overloaded|resource.exhausted`)
 )
 

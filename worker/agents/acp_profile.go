@@ -3,19 +3,19 @@ package agents
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
 // acpLauncherWord matches the words of a command that come before the agent's own name.
-var acpLauncherWord = regexp.MustCompile(`^(env|sh|bash|zsh|node|npx|npm|pnpm|yarn|bun|bunx|deno|` +
+var acpLauncherWord = lazyregexp.New(`^(env|sh|bash|zsh|node|npx|npm|pnpm|yarn|bun|bunx|deno|` +
 	`python[\d.]*|uv|uvx|pipx|go|cargo|java|ruby|run|exec|dlx|tool|x)$`)
 
 // acpNamePattern captures the agent's name in that of a file or package: kiro in kiro-cli, codex in codex-acp@1.2.
-var acpNamePattern = regexp.MustCompile(`^([a-z][a-z\d_-]*?)(?:[-_](?:acp|agent|cli|code))*(?:[.@].*)?$`)
+var acpNamePattern = lazyregexp.New(`^([a-z][a-z\d_-]*?)(?:[-_](?:acp|agent|cli|code))*(?:[.@].*)?$`)
 
 // acpRejectedNames are too generic to identify an agent, or name folders and keys that belong to other programs.
 var acpRejectedNames = strings.Fields(`

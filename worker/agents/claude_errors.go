@@ -1,9 +1,10 @@
 package agents
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 // claudeLoginErrors are the categories of API error, and the reasons not to start, that only the user or their
@@ -20,7 +21,7 @@ var claudeLoginErrors = []string{
 // claudeAccountError matches the faults of an account that the API answers with 400, like any bad request.
 //
 //nolint:misspell // the API's words
-var claudeAccountError = regexp.MustCompile(
+var claudeAccountError = lazyregexp.New(
 	`(?i)organization has been disabled|disabled organization|updated our consumer terms`)
 
 func claudeErrorClass(category string, status int) ErrorClass {
@@ -34,7 +35,7 @@ func claudeErrorClass(category string, status int) ErrorClass {
 }
 
 // claudeDeniedPath matches the result of a file tool that a rule forbids, for which there is no event.
-var claudeDeniedPath = regexp.MustCompile(`^<tool_use_error>[^\n]*(denied by|deny rule in) your permission settings`)
+var claudeDeniedPath = lazyregexp.New(`^<tool_use_error>[^\n]*(denied by|deny rule in) your permission settings`)
 
 // claudeDenialReason leaves out the long advice to the model that comes with a question that nobody could answer.
 func claudeDenialReason(message string) string {

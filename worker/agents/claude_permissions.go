@@ -3,9 +3,10 @@ package agents
 import (
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 type claudePermissions struct {
@@ -51,7 +52,7 @@ func claudeLaunchPermissions(r Request) claudePermissions {
 }
 
 // claudeRule captures a rule's tool, and what is in its brackets.
-var claudeRule = regexp.MustCompile(`(?s)^(\w+)\((.+)\)$`)
+var claudeRule = lazyregexp.New(`(?s)^(\w+)\((.+)\)$`)
 
 // claudeFileTools are the tools whose rules are paths.
 var claudeFileTools = []string{"Read", "Edit", "Write", "MultiEdit", "NotebookEdit", "Glob", "Grep"}

@@ -1,9 +1,10 @@
 package agents
 
 import (
-	"regexp"
 	"strings"
 	"time"
+
+	"convene/contracts/lazyregexp"
 )
 
 // Codex reports a failure as a message with no code. The message begins with Codex's own words.
@@ -27,21 +28,21 @@ var (
 		`Selected model is at capacity`,
 	)
 	// codexRefusalToStart matches what Codex prints on stderr when an organisation's rules keep it from starting.
-	codexRefusalToStart = regexp.MustCompile(
+	codexRefusalToStart = lazyregexp.New(
 		`login is required, but|Login is restricted to|cannot be used because requirements do not allow`)
 	codexContextFullError = codexMessagePattern(`Codex ran out of room`)
 )
 
 var (
 	// codexRetryIn captures a duration, such as 1m2.5s.
-	codexRetryIn = regexp.MustCompile(`(?i)try again in ((?:[\d.]+(?:ms|[hms]))+)`)
+	codexRetryIn = lazyregexp.New(`(?i)try again in ((?:[\d.]+(?:ms|[hms]))+)`)
 	// codexRetryAt captures "May 18", ", 2033 " and "3:33 AM" in "May 18th, 2033 3:33 AM". The date is optional.
-	codexRetryAt = regexp.MustCompile(`(?i)try again at (?:(\w+ \d+)\w\w(, \d+ ))?(\d+:\d+ [AP]M)`)
+	codexRetryAt = lazyregexp.New(`(?i)try again at (?:(\w+ \d+)\w\w(, \d+ ))?(\d+:\d+ [AP]M)`)
 )
 
 // codexMessagePattern matches a message that has one of these beginnings, after any prefix that Codex wraps it in.
-func codexMessagePattern(beginnings ...string) *regexp.Regexp {
-	return regexp.MustCompile(`^(Reconnecting[^(]*\(|Error running [\w ]+: )?(` + strings.Join(beginnings, "|") + `)`)
+func codexMessagePattern(beginnings ...string) *lazyregexp.Regexp {
+	return lazyregexp.New(`^(Reconnecting[^(]*\(|Error running [\w ]+: )?(` + strings.Join(beginnings, "|") + `)`)
 }
 
 func classifyCodexError(message string, now time.Time) *CLIError {
@@ -83,4 +84,4 @@ func codexResetTime(message string, now time.Time) time.Time {
 
 // codexDenial captures what was refused and why, in a line of Codex's log. It leaves out the end of the error
 // that the reason may be wrapped in.
-var codexDenial = regexp.MustCompile("tools::router.*?(`.*`|patch) rejected: (.*?)" + `(?:\\"\)" \})?\s*$`)
+var codexDenial = lazyregexp.New("tools::router.*?(`.*`|patch) rejected: (.*?)" + `(?:\\"\)" \})?\s*$`)

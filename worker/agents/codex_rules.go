@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/worker/guidance"
 )
 
@@ -61,7 +61,7 @@ func codexTrustArg(r Request, level string) string {
 	return fmt.Sprintf(`--config=projects={%s={trust_level=%q}}`, contracts.JSON(r.Root), level)
 }
 
-var codexRestrictingDecision = regexp.MustCompile(`["'](forbidden|prompt)["']`)
+var codexRestrictingDecision = lazyregexp.New(`["'](forbidden|prompt)["']`)
 
 // codexRulesRestrict reports whether any rule of the project's or the user's restricts a command.
 func codexRulesRestrict(r Request) bool {
@@ -69,7 +69,7 @@ func codexRulesRestrict(r Request) bool {
 }
 
 // codexRuleCall matches a call that defines a rule, in the Starlark of a .rules file.
-var codexRuleCall = regexp.MustCompile(`\b(prefix_rule|network_rule)\s*\(`)
+var codexRuleCall = lazyregexp.New(`\b(prefix_rule|network_rule)\s*\(`)
 
 // codexRuleFilters define rules only if they restrict.
 const codexRuleFilters = `def restricting_prefix_rule(pattern, decision = "allow", *more, **named):

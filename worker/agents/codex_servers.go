@@ -7,16 +7,16 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
-var codexServerName = regexp.MustCompile(`^[\w:@/.-]+$`)
+var codexServerName = lazyregexp.New(`^[\w:@/.-]+$`)
 
 func readCodexServers(lookup serverLookup) (serverSet, string) {
 	home := codexHome(lookup.env)

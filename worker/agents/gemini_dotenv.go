@@ -3,12 +3,13 @@ package agents
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 // geminiAssignment captures a variable's name, and then its value: double-quoted, single-quoted or bare.
-var geminiAssignment = regexp.MustCompile(
+var geminiAssignment = lazyregexp.New(
 	`(?m)^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^#\r\n]*))`)
 
 // readGeminiDotEnv returns the variables of a .env file. A missing file has none.

@@ -3,9 +3,10 @@ package agents
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
+
+	"convene/contracts/lazyregexp"
 )
 
 // geminiExitNoLogin is Gemini CLI's exit status when it cannot authenticate.
@@ -21,13 +22,13 @@ var geminiStatusClasses = map[int]ErrorClass{
 
 // The API answers 400 to both of these, so only the message tells them apart.
 var (
-	geminiBadKeyError = regexp.MustCompile(
+	geminiBadKeyError = lazyregexp.New(
 		`API_KEY_INVALID|API key (not valid|expired)|invalid_grant|Could not load the default credentials`)
-	geminiContextFullError = regexp.MustCompile(`input token count.* exceeds the maximum`)
+	geminiContextFullError = lazyregexp.New(`input token count.* exceeds the maximum`)
 )
 
 // geminiRetryIn captures a duration, such as 1h2m3s.
-var geminiRetryIn = regexp.MustCompile(`(?:retry in|retry after|reset after) ((?:[\d.]+(?:ms|[hms]))+)`)
+var geminiRetryIn = lazyregexp.New(`(?:retry in|retry after|reset after) ((?:[\d.]+(?:ms|[hms]))+)`)
 
 // classifyGeminiError classifies a failed result by its message and the exit status.
 func classifyGeminiError(message string, exitCode int, now time.Time) *CLIError {

@@ -7,12 +7,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/worker/guidance"
 )
 
@@ -114,7 +114,7 @@ func (s geminiSettings) addProjectLimits(r Request) {
 }
 
 // geminiShellTool captures the command in a name such as run_shell_command(git push).
-var geminiShellTool = regexp.MustCompile(`^(?:run_shell_command|ShellTool)\((.+)\)$`)
+var geminiShellTool = lazyregexp.New(`^(?:run_shell_command|ShellTool)\((.+)\)$`)
 
 // policy returns the limits as rules. The setting tools.core would outrank the user's deny rules, so its rules have
 // the lowest priorities that outrank convene's own.

@@ -1,20 +1,21 @@
 package agents
 
 import (
-	"regexp"
 	"time"
+
+	"convene/contracts/lazyregexp"
 )
 
 // Most of OpenClaw's failures have the same kind, so only the message tells them apart.
 // It is either OpenClaw's own wording, or an HTTP status followed by the API's wording.
 var (
-	openclawLockoutError    = regexp.MustCompile(`temporarily disabled .* Retry after about (\d+) minute`)
-	openclawRateLimitStatus = regexp.MustCompile(`(^|HTTP )(429|503|529)\b`)
-	openclawLoginError      = regexp.MustCompile(
+	openclawLockoutError    = lazyregexp.New(`temporarily disabled .* Retry after about (\d+) minute`)
+	openclawRateLimitStatus = lazyregexp.New(`(^|HTTP )(429|503|529)\b`)
+	openclawLoginError      = lazyregexp.New(
 		`(?i)(^|HTTP )40[123]\b|authentication (failed|was rejected)|re-authenticate|no API key|billing`)
-	openclawRateLimitError = regexp.MustCompile(
+	openclawRateLimitError = lazyregexp.New(
 		`(?i)rate[ _-]limit|usage limit|quota|overloaded|at capacity|in cooldown`)
-	openclawContextFullError = regexp.MustCompile(`(?i)context (overflow|limit exceeded)`)
+	openclawContextFullError = lazyregexp.New(`(?i)context (overflow|limit exceeded)`)
 )
 
 func classifyOpenClawError(kind, message string) *CLIError {

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/worker/process"
 )
 
@@ -70,7 +70,7 @@ func (p *openclawParser) ParseLine(line []byte, _ bool) ParsedLine {
 }
 
 // openclawRawError captures the last error of the API in OpenClaw's log.
-var openclawRawError = regexp.MustCompile(`(?s).*rawError=([^\n]+)`)
+var openclawRawError = lazyregexp.New(`(?s).*rawError=([^\n]+)`)
 
 // Close adds the API's reason for refusing a request, which appears only in OpenClaw's log.
 func (p *openclawParser) Close(_ process.Exit, stderr string) {

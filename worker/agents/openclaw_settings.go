@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/titanous/json5"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
 // openclawPaths returns the user's state folder and config file.
@@ -120,7 +120,7 @@ func openclawIncludes(object jsonObject, dir string) []string {
 }
 
 // openclawEnvReference matches the ways to refer to a variable: ${NAME} in any text, or $NAME or NAME alone.
-var openclawEnvReference = regexp.MustCompile(`\$\{([A-Z_][A-Z0-9_]*)\}|^\$?([A-Z][A-Z0-9]*_[A-Z0-9_]+)$`)
+var openclawEnvReference = lazyregexp.New(`\$\{([A-Z_][A-Z0-9_]*)\}|^\$?([A-Z][A-Z0-9]*_[A-Z0-9_]+)$`)
 
 // variables returns the variables that the settings at or under a key refer to.
 func (s openclawSettings) variables(under string) []string {

@@ -6,11 +6,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
 func readOpenCodeServers(lookup serverLookup) (serverSet, string) {
@@ -31,7 +31,7 @@ func readOpenCodeServers(lookup serverLookup) (serverSet, string) {
 	return servers, file
 }
 
-var opencodeFileReference = regexp.MustCompile(`\{file:([^}]+)\}`)
+var opencodeFileReference = lazyregexp.New(`\{file:([^}]+)\}`)
 
 // expandOpenCodeFiles fills in each {file:PATH} of a definition, so that a key in such a file is masked.
 func expandOpenCodeFiles(definition jsonObject, dir string, env Env) jsonObject {

@@ -6,11 +6,11 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"github.com/tidwall/jsonc"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
 func opencodeDir(env Env, base xdgBase) string { return base.dir(env, "opencode") }
@@ -42,7 +42,7 @@ type opencodeProvider struct {
 	}
 }
 
-var opencodeEnvReference = regexp.MustCompile(`\{env:([^}]+)\}`)
+var opencodeEnvReference = lazyregexp.New(`\{env:([^}]+)\}`)
 
 // readOpenCodeSettings merges the user's settings as OpenCode does. Anything malformed is for OpenCode to report.
 func readOpenCodeSettings(env Env) opencodeSettings {

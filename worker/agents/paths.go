@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
+
+	"convene/contracts/lazyregexp"
 )
 
 // xdgBase is one of the XDG base directories.
@@ -47,7 +48,7 @@ func findOnPath(env Env, program string) string {
 	return ""
 }
 
-var globSyntax = regexp.MustCompile(`[\\*?\[\]]`)
+var globSyntax = lazyregexp.New(`[\\*?\[\]]`)
 
 // escapeGlob returns a pattern that matches only path.
 func escapeGlob(path string) string { return globSyntax.ReplaceAllString(path, `\$0`) }

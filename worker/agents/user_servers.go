@@ -3,11 +3,11 @@ package agents
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 )
 
@@ -128,7 +128,7 @@ func (s serverSet) addFromPlugin(definitions serverDefinitions) {
 	}
 }
 
-var notInToolName = regexp.MustCompile(`[^\w-]`)
+var notInToolName = lazyregexp.New(`[^\w-]`)
 
 // inToolNames returns a server's name as most CLIs spell it in the names of its tools.
 func inToolNames(name contracts.ServerName) string {

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/contracts/secrets"
 )
 
 // variableReference captures the name in $NAME, or the name and the default in ${NAME} and ${NAME:-default}.
-var variableReference = regexp.MustCompile(`\$(?:(\w+)|\{(\w+)(?::-([^}]*))?\})`)
+var variableReference = lazyregexp.New(`\$(?:(\w+)|\{(\w+)(?::-([^}]*))?\})`)
 
 // AddNeedsTo adds to a profile the variables and the folders that the named servers need.
 func (s UserServers) AddNeedsTo(profile *Profile, env Env) {

@@ -7,10 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -171,7 +172,7 @@ func cacheVariables(env map[string]string) map[string]string {
 	return variables
 }
 
-var gradleHomeFlag = regexp.MustCompile(`-Dgradle\.user\.home=(\S+)`)
+var gradleHomeFlag = lazyregexp.New(`-Dgradle\.user\.home=(\S+)`)
 
 func defaultCacheVariables(env map[string]string, configDir string) map[string]string {
 	home := env["HOME"]

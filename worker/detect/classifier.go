@@ -2,11 +2,11 @@ package detect
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
 // FileKind is what a file is to the checks.
@@ -27,28 +27,28 @@ const (
 )
 
 var (
-	testFolder = regexp.MustCompile(`(^|/)([tT]ests?|specs?|__tests__|__mocks__|__fixtures__|e2e)/`)
+	testFolder = lazyregexp.New(`(^|/)([tT]ests?|specs?|__tests__|__mocks__|__fixtures__|e2e)/`)
 	// testDataPath matches what is data even if it looks like source code.
-	testDataPath = regexp.MustCompile(`(^|/)(testdata|__snapshots__)/|\.(snap|golden)$`)
-	fixturePath  = regexp.MustCompile(`(^|/)(__)?fixtures?(__)?/`)
-	testName     = regexp.MustCompile(`^(test[_-].*|tests?\.\w+)$|[_.-](test|spec)s?(-d)?\.\w+$|Tests?\.\w+$`)
-	sourceName   = regexp.MustCompile(`\.(go|pyi?|[cm]?[jt]sx?|vue|svelte|rs|java|kt|scala|groovy|clj|rb|php|` +
+	testDataPath = lazyregexp.New(`(^|/)(testdata|__snapshots__)/|\.(snap|golden)$`)
+	fixturePath  = lazyregexp.New(`(^|/)(__)?fixtures?(__)?/`)
+	testName     = lazyregexp.New(`^(test[_-].*|tests?\.\w+)$|[_.-](test|spec)s?(-d)?\.\w+$|Tests?\.\w+$`)
+	sourceName   = lazyregexp.New(`\.(go|pyi?|[cm]?[jt]sx?|vue|svelte|rs|java|kt|scala|groovy|clj|rb|php|` +
 		`pl|t|lua|c|cc|cpp|h|hpp|cs|fs|swift|m|dart|exs?|erl|hs|ml|zig|jl|[rR]|sh|bash|bats)$`)
 
 	// settingsNames capture the tool that a file's name, in lower case, says that it is for.
-	settingsNames = []*regexp.Regexp{
+	settingsNames = []*lazyregexp.Regexp{
 		// .flake8, .eslintrc.cjs, .eslintignore, .golangci.yml
-		regexp.MustCompile(`^\.([\w-]+?)(?:rc|ignore|-config)?(?:\..*)?$`),
+		lazyregexp.New(`^\.([\w-]+?)(?:rc|ignore|-config)?(?:\..*)?$`),
 		// eslint.config.mjs, jest.e2e.config.ts, jest-setup.js
-		regexp.MustCompile(`^([\w-]+?)(?:\.[\w-]+)?[.-](?:conf|config|setup|preset)(?:\.[\w-]+)?\.\w+$`),
+		lazyregexp.New(`^([\w-]+?)(?:\.[\w-]+)?[.-](?:conf|config|setup|preset)(?:\.[\w-]+)?\.\w+$`),
 		// ruff.toml, tsconfig.base.json, pyrightconfig.json, phpunit.xml.dist
-		regexp.MustCompile(
+		lazyregexp.New(
 			`^([\w-]+?)(?:config(?:\.[\w-]+)*)?\.(?:toml|ini|cfg|conf|jsonc?|ya?ml|xml|neon)(?:\.dist)?$`),
 		// pylintrc, justfile, noxfile.py, vitest.workspace.ts
-		regexp.MustCompile(`^([\w-]+?)(?:rc|file|\.workspace)(?:\.\w+)?$`),
+		lazyregexp.New(`^([\w-]+?)(?:rc|file|\.workspace)(?:\.\w+)?$`),
 	}
 	// settingsFolder captures the tool that a folder is for, as in .cargo/config.toml.
-	settingsFolder = regexp.MustCompile(`^\.(\w+)$`)
+	settingsFolder = lazyregexp.New(`^\.(\w+)$`)
 	// loadedPaths matches the settings that name further files of settings.
 	loadedPaths = settingPattern(`setupFiles\w*|globalSetup|globalTeardown|testEnvironment|preset|extends`)
 )

@@ -3,12 +3,12 @@ package detect
 import (
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/worker/workspace"
 )
 
@@ -128,7 +128,7 @@ func (f folder) nearest(matches func(folder) bool) folder {
 }
 
 // skippedInSearch matches names that are probably files, and folders that hold none of the project's own tests.
-var skippedInSearch = regexp.MustCompile(
+var skippedInSearch = lazyregexp.New(
 	`\.|^[A-Z_]+$|^(Makefile|node_modules|__pycache__|v?env|build|dist|target|vendor|docs?|examples?)$`)
 
 // search finds a folder, this one or one below it, with a file that matches. It looks first

@@ -1,15 +1,16 @@
 package detect
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 var (
-	goRequire = regexp.MustCompile(`(?m)^require\b`)
+	goRequire = lazyregexp.New(`(?m)^require\b`)
 	// goUse matches a module's folder in go.work, after "use" or in a block, unless it lies outside.
-	goUse = regexp.MustCompile(`(?m)^\s*(?:use\s+)?(?:\./)?(\w[\w./-]*?)/?\s*(?://.*)?$`)
+	goUse = lazyregexp.New(`(?m)^\s*(?:use\s+)?(?:\./)?(\w[\w./-]*?)/?\s*(?://.*)?$`)
 )
 
 func isGoWorkspace(f folder) bool { return f.has("go.work") }

@@ -2,9 +2,10 @@ package detect
 
 import (
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 var (
@@ -12,10 +13,10 @@ var (
 	gradleFiles    = append([]string{"build.gradle", "build.gradle.kts"}, gradleSettings...)
 	javaManifests  = append([]string{"pom.xml"}, gradleFiles...)
 
-	xmlComment             = regexp.MustCompile(`(?s)<!--.*?-->`)
-	mavenModule            = regexp.MustCompile(`<(?:module|subproject)>\s*([^<\s]+?)(?:/pom\.xml)?\s*</`)
-	mavenRepositoryFlag    = regexp.MustCompile(`-Dmaven\.repo\.local=(\S+)`)
-	mavenRepositorySetting = regexp.MustCompile(`<localRepository>\s*([^<]*?)\s*</`)
+	xmlComment             = lazyregexp.New(`(?s)<!--.*?-->`)
+	mavenModule            = lazyregexp.New(`<(?:module|subproject)>\s*([^<\s]+?)(?:/pom\.xml)?\s*</`)
+	mavenRepositoryFlag    = lazyregexp.New(`-Dmaven\.repo\.local=(\S+)`)
+	mavenRepositorySetting = lazyregexp.New(`<localRepository>\s*([^<]*?)\s*</`)
 )
 
 // javaCheck returns none for a module of a larger build: it may need its siblings, which only the root builds.

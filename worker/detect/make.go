@@ -2,9 +2,10 @@ package detect
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 // makefileName returns the name of the file that make would choose.
@@ -18,7 +19,7 @@ func makefileName(f folder) string {
 }
 
 // makeRule matches the targets of a rule that does something.
-var makeRule = regexp.MustCompile(`(?m)^([\w -]+)::?[ \t]*(?:` +
+var makeRule = lazyregexp.New(`(?m)^([\w -]+)::?[ \t]*(?:` +
 	`[^\s=:#][^=\n]*$` + // it has prerequisites, which are no assignment to a variable
 	`|(?:#.*)?\n(?:(?:#.*|if.*)?\n)*\t` + // or commands, perhaps after comments and conditionals
 	`)`)
@@ -37,11 +38,11 @@ func makeCheck(f folder) string {
 }
 
 var (
-	makeInclude  = regexp.MustCompile(`(?m)^[-s]?include +(.+)`)
-	makeVariable = regexp.MustCompile(`(?m)^(?:export +)?(\w+) *[:?+]*= *(.*)`)
-	makeUse      = regexp.MustCompile(`\$[({](\w+)[)}]`)
+	makeInclude  = lazyregexp.New(`(?m)^[-s]?include +(.+)`)
+	makeVariable = lazyregexp.New(`(?m)^(?:export +)?(\w+) *[:?+]*= *(.*)`)
+	makeUse      = lazyregexp.New(`\$[({](\w+)[)}]`)
 	// makeRecipe captures a rule's targets, its prerequisites and its commands.
-	makeRecipe = regexp.MustCompile(
+	makeRecipe = lazyregexp.New(
 		`(?m)^([^\s.#:=][^#:=\n]*)::?([^=\n].*)?((?:\n(?:\t.*|#.*|if.*|else.*|endif.*)?)*)$`)
 )
 

@@ -3,8 +3,9 @@ package detect
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 type packageJSON struct {
@@ -185,10 +186,10 @@ func nodeCheck(f folder) string {
 
 var (
 	// placeholderScript matches a script that is empty, or only prints and exits.
-	placeholderScript = regexp.MustCompile(
+	placeholderScript = lazyregexp.New(
 		`^(\s*(echo\b("[^"]*"|'[^']*'|[^&|;"'])*|exit( \d+)?|true|false|:)?\s*(&&|;|$))*$`)
 	// watchScript matches a script that never ends, even with CI set.
-	watchScript = regexp.MustCompile(`^ng test$|(^|\s)` +
+	watchScript = lazyregexp.New(`^ng test$|(^|\s)` +
 		`(--watch(All)?(=true)?|\S+:watch|nodemon|vitest (watch|dev)|(mocha|ava|vitest)\b[^&|;]* -w)` +
 		`(\s|$)`)
 )

@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"gopkg.in/yaml.v3"
@@ -94,8 +95,8 @@ func anyReaches(globs []string, dir string, orAbove bool) bool {
 }
 
 // settingPattern returns a pattern that captures the string or list of some keys, in JavaScript, JSON or YAML.
-func settingPattern(keys string) *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:` + keys + `)["']?\s*[:(]\s*(\[[^\]]*]|"[^"]*"|'[^']*')`)
+func settingPattern(keys string) *lazyregexp.Regexp {
+	return lazyregexp.New(`\b(?:` + keys + `)["']?\s*[:(]\s*(\[[^\]]*]|"[^"]*"|'[^']*')`)
 }
 
 var (
@@ -103,12 +104,12 @@ var (
 	collectedPaths = settingPattern(`include|roots|root|rootDir|dir|testMatch|testRegex`)
 	ignoredPaths   = settingPattern(`exclude|testPathIgnorePatterns|modulePathIgnorePatterns`)
 	// coverageSettings has keys of the same names, which do not choose tests.
-	coverageSettings = regexp.MustCompile(`\bcoverage\s*:\s*\{[^}]*}`)
-	quotedText       = regexp.MustCompile(`["']([^"'\n]+)["']`)
+	coverageSettings = lazyregexp.New(`\bcoverage\s*:\s*\{[^}]*}`)
+	quotedText       = lazyregexp.New(`["']([^"'\n]+)["']`)
 )
 
 // settingPaths returns the paths that a config gives for the keys of a settingPattern.
-func settingPaths(keys *regexp.Regexp, config string) []string {
+func settingPaths(keys *lazyregexp.Regexp, config string) []string {
 	values := strings.Join(captures(keys, config), "\n")
 	return captures(quotedText, strings.ReplaceAll(values, "<rootDir>", "."))
 }

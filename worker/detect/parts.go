@@ -2,15 +2,15 @@ package detect
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
 // fixtureFolder matches a folder whose manifests are samples or other people's code.
-var fixtureFolder = regexp.MustCompile(`(^|/)(` + strings.Join([]string{
+var fixtureFolder = lazyregexp.New(`(^|/)(` + strings.Join([]string{
 	`testdata|(__)?fixtures?(__)?|vendor|third[_-]party|node_modules`,
 	`templates?(-[^/]*)?|[^/]*\{\{[^/]*`,
 	`(tests?|__tests__)/[^/]+`,

@@ -1,10 +1,10 @@
 package detect
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 )
 
@@ -20,9 +20,9 @@ var (
 	// pytestFiles are the files that pytest collects by default, which tests.py is not.
 	pytestFiles = []string{"test_*.py", "*_test.py"}
 	// pytestStyle matches tests that unittest could not run.
-	pytestStyle = regexp.MustCompile(`(?m)^(import pytest|from pytest|(async )?def test|class Test\w*(\(\))?:)`)
+	pytestStyle = lazyregexp.New(`(?m)^(import pytest|from pytest|(async )?def test|class Test\w*(\(\))?:)`)
 	// setupCfgMetadata matches the section of setup.cfg that describes a package.
-	setupCfgMetadata = regexp.MustCompile(`(?m)^\[metadata]`)
+	setupCfgMetadata = lazyregexp.New(`(?m)^\[metadata]`)
 )
 
 func pythonCheck(f folder) string {

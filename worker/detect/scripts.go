@@ -3,11 +3,11 @@ package detect
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
 // usage is what some commands run, themselves or through package.json, Makefiles and shell scripts.
@@ -74,24 +74,24 @@ func (u *usage) runsAllOf(inner *usage) bool {
 const commandEnds = "\n;&|()`"
 
 var (
-	shellComment = regexp.MustCompile(`(?m)(^|\s)#.*`)
+	shellComment = lazyregexp.New(`(?m)(^|\s)#.*`)
 	// shellToken matches a word, with its quoted parts, or a character that ends a command.
-	shellToken = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s"'` + commandEnds + `])+|[` + commandEnds + `]`)
+	shellToken = lazyregexp.New(`(?:"[^"]*"|'[^']*'|[^\s"'` + commandEnds + `])+|[` + commandEnds + `]`)
 	// scriptDirPrefix matches the usual ways for a shell script to name its own folder.
-	scriptDirPrefix = regexp.MustCompile(`\$\(dirname "?\$\{?(0|BASH_SOURCE(\[0])?)}?"?\)`)
+	scriptDirPrefix = lazyregexp.New(`\$\(dirname "?\$\{?(0|BASH_SOURCE(\[0])?)}?"?\)`)
 	unquote         = strings.NewReplacer(`"`, "", `'`, "")
 
 	// commandPrefix matches a word that may come before a command's program.
-	commandPrefix = regexp.MustCompile(`^(\w+=.*|-.*|\d+[smh]?|[!{]|if|then|elif|else|do|while|until|exec|env|time)$`)
+	commandPrefix = lazyregexp.New(`^(\w+=.*|-.*|\d+[smh]?|[!{]|if|then|elif|else|do|while|until|exec|env|time)$`)
 	// wrapper matches the start of a command whose further words are another command.
-	wrapper = regexp.MustCompile(`^(npx|bunx|uvx|cross-env|dotenv|nyc|c8|timeout|xargs|xvfb-run|` +
+	wrapper = lazyregexp.New(`^(npx|bunx|uvx|cross-env|dotenv|nyc|c8|timeout|xargs|xvfb-run|` +
 		`(uv|poetry|pipenv|pdm|hatch|coverage) run|(bundle|npm|pnpm|yarn) (exec|dlx)|go tool) `)
-	interpreter = regexp.MustCompile(`^((ba|z|da)?sh|python[\d.]*|node|ruby|perl|php|bats|tsx|ts-node|source|\.)$`)
-	shellScript = regexp.MustCompile(`^#!.*sh\b`)
-	configFlag  = regexp.MustCompile(
+	interpreter = lazyregexp.New(`^((ba|z|da)?sh|python[\d.]*|node|ruby|perl|php|bats|tsx|ts-node|source|\.)$`)
+	shellScript = lazyregexp.New(`^#!.*sh\b`)
+	configFlag  = lazyregexp.New(
 		`(?:^| )(?:-c|--(?:config|config-file|rcfile|project|require|import|setup[\w-]*|ignore-path))[ =](\S+)`)
 	// taskFileKey matches what comes before a command in the file of a task runner.
-	taskFileKey = regexp.MustCompile(`(?m)^[ \t]*(commands\w* *=|(- )?(cmd|entry|id):|- |@)`)
+	taskFileKey = lazyregexp.New(`(?m)^[ \t]*(commands\w* *=|(- )?(cmd|entry|id):|- |@)`)
 )
 
 var (
@@ -252,7 +252,7 @@ func cutFlag(args []string, names ...string) (values, rest []string) {
 }
 
 // captures returns the first group of each match.
-func captures(pattern *regexp.Regexp, text string) []string {
+func captures(pattern *lazyregexp.Regexp, text string) []string {
 	var groups []string
 	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
 		groups = append(groups, match[1])

@@ -7,11 +7,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
 // SetupOutput is what a set-up command was seen to make of a project's own sources.
@@ -30,14 +30,14 @@ type SetupOutput struct {
 
 var (
 	// dependencyPath matches what installers write that does not depend on a project's sources.
-	dependencyPath = regexp.MustCompile(`(^|/)(node_modules|\.yarn|\.pnp\.[^/]+|\.pnpm-store|\.husky|` +
+	dependencyPath = lazyregexp.New(`(^|/)(node_modules|\.yarn|\.pnp\.[^/]+|\.pnpm-store|\.husky|` +
 		`\.venv|\.tox|\.eggs|[^/]+\.egg-info|__pycache__|vendor|\.bundle|deps|Pods|\.gradle|\.terraform)(/|$)`)
 	// gitHookInstaller matches an install script that builds nothing.
-	gitHookInstaller = regexp.MustCompile(`^(npx )?(husky|lefthook|simple-git-hooks|only-allow)\b[^&;]*$|^$`)
-	compiledModule   = regexp.MustCompile(`\.(so|dylib),`)
-	npmCleanInstall  = regexp.MustCompile(`\bnpm ci\b`)
-	pnpmInstall      = regexp.MustCompile(`\bpnpm install\b`)
-	yarnBerryInstall = regexp.MustCompile(`^yarn install --(no-)?immutable$`)
+	gitHookInstaller = lazyregexp.New(`^(npx )?(husky|lefthook|simple-git-hooks|only-allow)\b[^&;]*$|^$`)
+	compiledModule   = lazyregexp.New(`\.(so|dylib),`)
+	npmCleanInstall  = lazyregexp.New(`\bnpm ci\b`)
+	pnpmInstall      = lazyregexp.New(`\bpnpm install\b`)
+	yarnBerryInstall = lazyregexp.New(`^yarn install --(no-)?immutable$`)
 )
 
 // InspectSetup looks at what a set-up command made, given the untracked paths under root before it and after it.

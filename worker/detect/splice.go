@@ -2,9 +2,10 @@ package detect
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 // Splice returns restFrom, a version of a Mixed file, with the tests and tool settings of testsFrom, another version.
@@ -35,9 +36,9 @@ func (c *Classifier) configures(tool, file string) bool {
 }
 
 var (
-	sectionHeader    = regexp.MustCompile(`^\s*\[\[?\s*([a-zA-Z][^\[\]=]*?)\s*]]?\s*([#;].*)?\s*$`)
-	toolSection      = regexp.MustCompile(`^(?:tool[.:])?["']?(\w+)`)
-	cargoTestSection = regexp.MustCompile(`^(test|profile\.test|(workspace\.)?lints)(\.|$)`)
+	sectionHeader    = lazyregexp.New(`^\s*\[\[?\s*([a-zA-Z][^\[\]=]*?)\s*]]?\s*([#;].*)?\s*$`)
+	toolSection      = lazyregexp.New(`^(?:tool[.:])?["']?(\w+)`)
+	cargoTestSection = lazyregexp.New(`^(test|profile\.test|(workspace\.)?lints)(\.|$)`)
 )
 
 func (c *Classifier) isToolSection(file, section string) bool {
@@ -91,8 +92,8 @@ func significantLines(text string) []string {
 }
 
 var (
-	pomPlugin    = regexp.MustCompile(`(?s)\s*<plugin>.*?</plugin>`)
-	skipProperty = regexp.MustCompile(`\s*<(skipTests|maven\.test\.(skip|failure\.ignore))>[^<]*</[\w.]+>`)
+	pomPlugin    = lazyregexp.New(`(?s)\s*<plugin>.*?</plugin>`)
+	skipProperty = lazyregexp.New(`\s*<(skipTests|maven\.test\.(skip|failure\.ignore))>[^<]*</[\w.]+>`)
 )
 
 const surefire = "<artifactId>maven-surefire-plugin<"

@@ -1,17 +1,18 @@
 package detect
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 var (
 	// rustLiteral matches a line comment, a string or a character, or the start of a block comment or a raw string.
-	rustLiteral = regexp.MustCompile(`//.*|/\*|\b[bc]?r#*"|"(?s:\\.|[^"\\])*"|'(?:\\.[^']*|[^'\\])'`)
+	rustLiteral = lazyregexp.New(`//.*|/\*|\b[bc]?r#*"|"(?s:\\.|[^"\\])*"|'(?:\\.[^']*|[^'\\])'`)
 	// rustTest matches an item that one of its attributes makes a test, or compiles only for tests.
-	rustTest   = regexp.MustCompile(`^\s*(#\[[^\]]*]\s*)*#\[(cfg\((all\()?test\b|(\w+::)*test\b)`)
-	rustModule = regexp.MustCompile(`^\s*(?:#\[[^\]]*]\s*)*(?:pub(?:\([^)]*\))?\s+)?mod\s+(\w+)\s*\{`)
+	rustTest   = lazyregexp.New(`^\s*(#\[[^\]]*]\s*)*#\[(cfg\((all\()?test\b|(\w+::)*test\b)`)
+	rustModule = lazyregexp.New(`^\s*(?:#\[[^\]]*]\s*)*(?:pub(?:\([^)]*\))?\s+)?mod\s+(\w+)\s*\{`)
 )
 
 // rustItem is a function, a module or the like, with the white space and comments before it.

@@ -1,15 +1,16 @@
 package guidance
 
 import (
-	"regexp"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 
 	"gopkg.in/yaml.v3"
 )
 
 var (
-	codeOrComment = regexp.MustCompile("(?ms)^[ \t]*```.*?^[ \t]*```|^[ \t]*~~~.*?^[ \t]*~~~|`[^`\n]*`|<!--.*?-->")
-	importPattern = regexp.MustCompile(`(?:^|\s)@((?:\\ |[^\s\\#])+)`)
+	codeOrComment = lazyregexp.New("(?ms)^[ \t]*```.*?^[ \t]*```|^[ \t]*~~~.*?^[ \t]*~~~|`[^`\n]*`|<!--.*?-->")
+	importPattern = lazyregexp.New(`(?:^|\s)@((?:\\ |[^\s\\#])+)`)
 )
 
 // findImports returns each @path outside code and comments. One that ends a sentence is also given without the mark.
@@ -31,8 +32,8 @@ func onlyImports(text string) bool {
 }
 
 var (
-	frontMatterBlock = regexp.MustCompile(`(?s)\A\x{FEFF}?\s*---[ \t\r]*\n(.*?\n)??---[ \t\r]*(?:\n|\z)`)
-	frontMatterLine  = regexp.MustCompile(`(?m)^["']?([\w-]+)["']?[ \t]*:[ \t]*(.*?)\r?$`)
+	frontMatterBlock = lazyregexp.New(`(?s)\A\x{FEFF}?\s*---[ \t\r]*\n(.*?\n)??---[ \t\r]*(?:\n|\z)`)
+	frontMatterLine  = lazyregexp.New(`(?m)^["']?([\w-]+)["']?[ \t]*:[ \t]*(.*?)\r?$`)
 )
 
 // frontMatter is the YAML at the top of a Markdown file. A value is its one item, or its list of them.

@@ -6,10 +6,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"convene/contracts/lazyregexp"
 	"convene/worker/agents"
 )
 
@@ -35,29 +35,29 @@ const (
 
 var (
 	// databaseURL finds a URL in a longer text too, such as a JVM's options. It captures what follows the scheme.
-	databaseURL = regexp.MustCompile(
+	databaseURL = lazyregexp.New(
 		`(?i)\b(?:(?:jdbc|r2dbc):[\w:-]+|(?:` + databaseKinds + `)(?:\+\w+)?)://([^\s"']*)`)
 	// oracleURL captures what follows the login in jdbc:oracle:thin:user/password@//host:port/service.
-	oracleURL = regexp.MustCompile(`(?i)\bjdbc:oracle:[^@\s]*@(?://)?([^\s"']*)`)
+	oracleURL = lazyregexp.New(`(?i)\bjdbc:oracle:[^@\s]*@(?://)?([^\s"']*)`)
 	// goMySQL captures the host and the database in user:password@tcp(host:port)/database.
-	goMySQL = regexp.MustCompile(
+	goMySQL = lazyregexp.New(
 		`^(?:\S*@(?:(?:tcp6?|unix)(?:\(([^)]*)\))?)?|(?:tcp6?|unix)\(([^)]*)\))/([\w$-]*)(?:\?|$)`)
 	// databaseFile captures the path of a database that has no server.
-	databaseFile = regexp.MustCompile(`(?i)^(?:jdbc:)?(?:sqlite3?(?:\+\w+)?|duckdb|h2(?::file)?|file):([^?;]*)`)
+	databaseFile = lazyregexp.New(`(?i)^(?:jdbc:)?(?:sqlite3?(?:\+\w+)?|duckdb|h2(?::file)?|file):([^?;]*)`)
 	// ownDatabase matches a bare name for a database in memory or at a relative path.
-	ownDatabase = regexp.MustCompile(`^(:memory:|\./.*|\w[\w./-]*\.(db|sqlite3?))$`)
+	ownDatabase = lazyregexp.New(`^(:memory:|\./.*|\w[\w./-]*\.(db|sqlite3?))$`)
 	// connectionOption captures a key and its value, in a URL's query or in a libpq, ADO.NET, ODBC or PDO string.
-	connectionOption = regexp.MustCompile(`(?i)(?:^|[\s;:?&])(host|hostaddr|server|servername|data source|address|` +
+	connectionOption = lazyregexp.New(`(?i)(?:^|[\s;:?&])(host|hostaddr|server|servername|data source|address|` +
 		`service|dbname|database|databasename|initial catalog|user|user id|uid|password|pwd)\s*=\s*['"]?([^\s;&'"]*)`)
 
 	// addressVariable matches a name that makes any value an address, such as DATABASE_URL or REDIS_ADDR.
-	addressVariable = regexp.MustCompile(`(?i)^` + databasePrefix + `(?:url|uri|dsn|addr|address)(?:_test)?$`)
+	addressVariable = lazyregexp.New(`(?i)^` + databasePrefix + `(?:url|uri|dsn|addr|address)(?:_test)?$`)
 	// settingVariable matches one of the variables that make an address together, such as PGHOST and PGDATABASE.
-	settingVariable = regexp.MustCompile(`(?i)^(` + databasePrefix + `)` +
+	settingVariable = lazyregexp.New(`(?i)^(` + databasePrefix + `)` +
 		`(?:(host|hostname|hostaddr|server|service)|(database|dbname|db|name)|port|socket|password|pass|pwd)$`)
 
 	// nameWord matches a word of a name in snake case or camel case.
-	nameWord  = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
+	nameWord  = lazyregexp.New(`[A-Z]?[a-z]+|[A-Z]+`)
 	testWords = []string{"test", "tests", "testing", "testdb", "unittest", "pytest"}
 )
 
@@ -203,7 +203,7 @@ func findSplitAddresses(env agents.Env) map[string]databaseUse {
 }
 
 // portSuffix matches what may follow a host: a port, Oracle's port and SID, or SQL Server's instance.
-var portSuffix = regexp.MustCompile(`(:\d+(:\w+)?|\\\w+)$`)
+var portSuffix = lazyregexp.New(`(:\d+(:\w+)?|\\\w+)$`)
 
 // isThisMachine reports whether each of a list of hosts is a loopback address or a Unix socket.
 func isThisMachine(hosts string) bool {

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"convene/contracts/lazyregexp"
 	"convene/worker/process"
 	"convene/worker/workspace"
 )
@@ -22,9 +23,9 @@ const (
 
 var (
 	// pathInText needs a slash, to tell a path from a word.
-	pathInText = regexp.MustCompile(`(?:^|[\s'"‘(=` + "`" + `])([\w.-]*/[^\s'"’:;,)` + "`" + `]+)`)
+	pathInText = lazyregexp.New(`(?:^|[\s'"‘(=` + "`" + `])([\w.-]*/[^\s'"’:;,)` + "`" + `]+)`)
 	// scriptPosition is how a shell begins a message: the script's path, and a line number.
-	scriptPosition = regexp.MustCompile(`^\S+: (line )?\d+:`)
+	scriptPosition = lazyregexp.New(`^\S+: (line )?\d+:`)
 )
 
 // DeniedWrites finds the writes that a fence denied in a process's output, and says what would allow each.

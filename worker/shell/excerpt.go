@@ -2,10 +2,10 @@ package shell
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 )
 
@@ -18,7 +18,7 @@ const (
 	maxLastLines      = 40
 )
 
-var failureWords = regexp.MustCompile(`(?i)fail|error|panic|assert|expected|traceback|not ok|✗|✕`)
+var failureWords = lazyregexp.New(`(?i)fail|error|panic|assert|expected|traceback|not ok|✗|✕`)
 
 // excerpt keeps the useful part of a command's output, in bounded memory: all of it if it is short, and
 // otherwise the first lines that mention a failure, a few lines after each, and the end.

@@ -8,12 +8,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/contracts/secrets"
 	"convene/contracts/textutil"
 	"convene/worker/agents"
@@ -157,13 +157,13 @@ func diedBySignal(exit process.Exit) bool {
 
 // programNotFound is how shells, env and make say that a program is not installed.
 // It does not match a relative path: the work itself has to provide that file.
-var programNotFound = regexp.MustCompile(
+var programNotFound = lazyregexp.New(
 	`(?m)^(\S*(sh|env|make(\[\d+\])?)|\S+: (line )?\d+): ` + // who says so
 		`(.*: )?['‘]?(/\S+|[^\s/]+?)['’]?: ` + // an absolute path or a bare name
 		`(not found|command not found|No such file or directory)$`)
 
 // pytestNotFound is how Python says the same of its test runner.
-var pytestNotFound = regexp.MustCompile(`^\S*python[\d.]*: No module named pytest\s*$`)
+var pytestNotFound = lazyregexp.New(`^\S*python[\d.]*: No module named pytest\s*$`)
 
 // exitNotFound is a shell's exit code for a program that it cannot find.
 const exitNotFound = 127

@@ -6,9 +6,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -17,15 +18,15 @@ import (
 
 var (
 	// cargoUnreadableFlag matches the flags with which no test runs, or the output has another form.
-	cargoUnreadableFlag = regexp.MustCompile(`^(--no-run|--list|--help|-h|--message-format|--format)(=|$)`)
+	cargoUnreadableFlag = lazyregexp.New(`^(--no-run|--list|--help|-h|--message-format|--format)(=|$)`)
 	// cargoTargetFlag matches the flags that leave the doc tests out.
-	cargoTargetFlag = regexp.MustCompile(`^--(lib|bins?|tests?|examples?|bench(es)?|all-targets)(=|$)`)
+	cargoTargetFlag = lazyregexp.New(`^--(lib|bins?|tests?|examples?|bench(es)?|all-targets)(=|$)`)
 
-	cargoStatusLine = regexp.MustCompile(`^ +(Compiling|Finished|Running|Doc-tests|Updating|Locking|Download|Blocking)`)
-	cargoDocLine    = regexp.MustCompile(`^ +Doc-tests (\S+)$`)
-	cargoBinaryName = regexp.MustCompile(`[\w-]+-[0-9a-f]{16}\b`)
-	cargoFailedLine = regexp.MustCompile(`error: (test|doctest) failed, to rerun pass`)
-	cargoSignalLine = regexp.MustCompile(`process didn't exit successfully: .*\(signal: `)
+	cargoStatusLine = lazyregexp.New(`^ +(Compiling|Finished|Running|Doc-tests|Updating|Locking|Download|Blocking)`)
+	cargoDocLine    = lazyregexp.New(`^ +Doc-tests (\S+)$`)
+	cargoBinaryName = lazyregexp.New(`[\w-]+-[0-9a-f]{16}\b`)
+	cargoFailedLine = lazyregexp.New(`error: (test|doctest) failed, to rerun pass`)
+	cargoSignalLine = lazyregexp.New(`process didn't exit successfully: .*\(signal: `)
 )
 
 // cargoDocSuffix follows a crate's name, in the names of its doc tests.

@@ -4,18 +4,19 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 var (
-	libtestStartLine   = regexp.MustCompile(`^running (\d+) tests?$`)
-	libtestResultLine  = regexp.MustCompile(`\btest (.+?)(?: - (?:should panic|compile fail|compile))? +\.\.\. (.*)`)
-	libtestDetailsLine = regexp.MustCompile(`^---- (.+) stdout ----$`)
-	libtestSummaryLine = regexp.MustCompile(`^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored;`)
-	docTestLineNumber  = regexp.MustCompile(`(?: -)? \(line (\d+)\)`)
+	libtestStartLine   = lazyregexp.New(`^running (\d+) tests?$`)
+	libtestResultLine  = lazyregexp.New(`\btest (.+?)(?: - (?:should panic|compile fail|compile))? +\.\.\. (.*)`)
+	libtestDetailsLine = lazyregexp.New(`^---- (.+) stdout ----$`)
+	libtestSummaryLine = lazyregexp.New(`^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored;`)
+	docTestLineNumber  = lazyregexp.New(`(?: -)? \(line (\d+)\)`)
 
 	libtestStatuses = map[string]Status{"ok": Passed, "FAILED": Failed, "ignored": Skipped}
 	libtestMarks    = map[Status]string{Passed: ".", Failed: "F", Skipped: "i"}

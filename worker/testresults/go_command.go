@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 // goBoolFlags are the flags of go test that take no value.
@@ -16,8 +18,8 @@ var goBoolFlags = strings.Fields(`a artifacts asan benchmem buildvcs c cover fai
 	linkshared modcacherw msan n race short trimpath v work x`)
 
 var (
-	goFailFastFlag = regexp.MustCompile(`^--?(test\.)?failfast(=|$)`)
-	goTopLevelTest = regexp.MustCompile(`^\S+ ((?:Test|Example|Fuzz)[^\s/]*)`)
+	goFailFastFlag = lazyregexp.New(`^--?(test\.)?failfast(=|$)`)
+	goTopLevelTest = lazyregexp.New(`^\S+ ((?:Test|Example|Fuzz)[^\s/]*)`)
 )
 
 // goCommand is a command line of go test.

@@ -2,8 +2,9 @@ package testresults
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 const (
@@ -15,9 +16,9 @@ const (
 
 var (
 	//nolint:misspell // Go's own spelling
-	goProgressLine = regexp.MustCompile(`^=== (RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS) `)
-	goResultLine   = regexp.MustCompile(`^ *--- (PASS|FAIL|SKIP): (\S+) \(`)
-	goCrashLine    = regexp.MustCompile(`^(panic: |fatal error: |signal: |SIG[A-Z]+: |\*\*\* Test killed)`)
+	goProgressLine = lazyregexp.New(`^=== (RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS) `)
+	goResultLine   = lazyregexp.New(`^ *--- (PASS|FAIL|SKIP): (\S+) \(`)
+	goCrashLine    = lazyregexp.New(`^(panic: |fatal error: |signal: |SIG[A-Z]+: |\*\*\* Test killed)`)
 )
 
 // goPackage is the state of one package's test binary.

@@ -5,14 +5,15 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 var (
-	goFunction = regexp.MustCompile(`(?m)^func (\w+)\(`)
-	goLogFile  = regexp.MustCompile(`(?m)^ +(\S+_test\.go):\d+: `)
+	goFunction = lazyregexp.New(`(?m)^func (\w+)\(`)
+	goLogFile  = lazyregexp.New(`(?m)^ +(\S+_test\.go):\d+: `)
 )
 
 // goSources finds the files of skipped tests, which Go's events do not name.

@@ -8,21 +8,22 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 //go:embed gradle
 var gradleScripts embed.FS
 
 var (
-	gradleNoRunFlag = regexp.MustCompile(`^(--dry-run|-m|--test-dry-run|--stop|--status|--version|-v|--help|-h)$`)
-	gradleTestTask  = regexp.MustCompile(`(^|:)(\w*[tT]est|check|build)$`)
+	gradleNoRunFlag = lazyregexp.New(`^(--dry-run|-m|--test-dry-run|--stop|--status|--version|-v|--help|-h)$`)
+	gradleTestTask  = lazyregexp.New(`(^|:)(\w*[tT]est|check|build)$`)
 
-	gradleNoTests = regexp.MustCompile(`No tests found for given includes|did not discover any tests`)
-	gradleCrash   = regexp.MustCompile(`Gradle Test Executor \d+' finished with non-zero exit value`)
+	gradleNoTests = lazyregexp.New(`No tests found for given includes|did not discover any tests`)
+	gradleCrash   = lazyregexp.New(`Gradle Test Executor \d+' finished with non-zero exit value`)
 )
 
 const (

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 var (
@@ -14,7 +16,7 @@ var (
 		"org.codehaus.plexus.classworlds.launcher.Launcher", "org.apache.maven.wrapper.MavenWrapperMain",
 	}
 	gradleMainClasses = []string{"org.gradle.wrapper.GradleWrapperMain", "org.gradle.launcher.GradleMain"}
-	gradleJar         = regexp.MustCompile(`(^|/)gradle-(wrapper|gradle-cli-main-.*)\.jar$`)
+	gradleJar         = lazyregexp.New(`(^|/)gradle-(wrapper|gradle-cli-main-.*)\.jar$`)
 )
 
 // javaRun returns nil unless the arguments of java start Maven or Gradle.

@@ -6,9 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -16,17 +17,17 @@ import (
 )
 
 var (
-	mavenTestGoal = regexp.MustCompile(
+	mavenTestGoal = lazyregexp.New(
 		`^(test|prepare-package|package|(\w+-)?integration-test|verify|install|deploy|.*(surefire|failsafe).*:.*test)$`)
-	mavenSkipFlag = regexp.MustCompile(`^-D(skipTests|maven\.test\.skip)(=true)?$`)
+	mavenSkipFlag = lazyregexp.New(`^-D(skipTests|maven\.test\.skip)(=true)?$`)
 
-	mavenFailedGoal  = regexp.MustCompile(`^\[ERROR\] Failed to execute goal `)
-	mavenTestFailure = regexp.MustCompile(
+	mavenFailedGoal  = lazyregexp.New(`^\[ERROR\] Failed to execute goal `)
+	mavenTestFailure = lazyregexp.New(
 		`(surefire|failsafe)-plugin.* on project \S+:( There are test failures| No tests (were executed|matching)|$)`)
-	mavenSkippedModule = regexp.MustCompile(`^\[INFO\] .* SKIPPED$`)
-	mavenTestsRan      = regexp.MustCompile(`Tests run: [1-9]`)
-	mavenCrash         = regexp.MustCompile(`^(\[ERROR\] .*)?The forked VM terminated without properly saying`)
-	mavenForkError     = regexp.MustCompile(`^(\[ERROR\] .*)?There was (an error|a timeout).* in the fork`)
+	mavenSkippedModule = lazyregexp.New(`^\[INFO\] .* SKIPPED$`)
+	mavenTestsRan      = lazyregexp.New(`Tests run: [1-9]`)
+	mavenCrash         = lazyregexp.New(`^(\[ERROR\] .*)?The forked VM terminated without properly saying`)
+	mavenForkError     = lazyregexp.New(`^(\[ERROR\] .*)?There was (an error|a timeout).* in the fork`)
 )
 
 var mavenKeepGoingFlags = []string{"-Dmaven.test.failure.ignore=true", "-Dsurefire.failIfNoSpecifiedTests=false"}

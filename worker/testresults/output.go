@@ -3,9 +3,9 @@ package testresults
 import (
 	"bytes"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 )
 
@@ -13,7 +13,7 @@ import (
 const maxOutput = 64 << 10
 
 // sanitizerReport matches the start of a report by a race detector or a sanitizer.
-var sanitizerReport = regexp.MustCompile(`(?m)^WARNING: DATA RACE|(ERROR|WARNING): \w+Sanitizer`)
+var sanitizerReport = lazyregexp.New(`(?m)^WARNING: DATA RACE|(ERROR|WARNING): \w+Sanitizer`)
 
 // boundOutput drops the middle of a text that is too long.
 func boundOutput(text string) string {

@@ -5,9 +5,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"convene/contracts/lazyregexp"
 )
 
 //go:embed python/*.py
@@ -17,7 +18,7 @@ var pythonHooks embed.FS
 var pythonWrapper []byte
 
 // pythonPathDefault matches where a command or a Makefile gives PYTHONPATH a value only if it has none.
-var pythonPathDefault = regexp.MustCompile(`PYTHONPATH\s*\?=|\{PYTHONPATH:?[-=][^}]`)
+var pythonPathDefault = lazyregexp.New(`PYTHONPATH\s*\?=|\{PYTHONPATH:?[-=][^}]`)
 
 // installPython hooks pytest and unittest, through a sitecustomize module on PYTHONPATH.
 //

@@ -5,13 +5,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
 // An agent's repository is read as data: its refs from their files, and its commits by the store. So none of its
@@ -133,7 +133,7 @@ func readRef(gitDir, name string) []contracts.Commit {
 	return nil
 }
 
-var objectName = regexp.MustCompile(`\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b`)
+var objectName = lazyregexp.New(`\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b`)
 
 func parseCommits(text string) []contracts.Commit {
 	var commits []contracts.Commit

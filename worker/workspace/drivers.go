@@ -3,9 +3,9 @@ package workspace
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 )
 
@@ -60,8 +60,8 @@ func (u userRepo) runInCheckout(command string, quote func(string) string) strin
 }
 
 var (
-	pathInGitDir    = regexp.MustCompile(`(^|[\s"=:<])(?:\./)?\.git/`)
-	relativeProgram = regexp.MustCompile(`^[\w.-]+/[\w./-]+`)
+	pathInGitDir    = lazyregexp.New(`(^|[\s"=:<])(?:\./)?\.git/`)
+	relativeProgram = lazyregexp.New(`^[\w.-]+/[\w./-]+`)
 )
 
 // runInPlace returns a script for a command that needs the files of the folder in which git starts it.

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os/exec"
-	"regexp"
 	"strings"
 	"syscall"
 	"time"
 
+	"convene/contracts/lazyregexp"
 	"convene/contracts/textutil"
 )
 
@@ -41,7 +41,7 @@ func (e *gitError) Error() string {
 func (e *gitError) Unwrap() error { return e.err }
 
 // refusedFile matches how git says that it may not use a file. ssh's "Permission denied (publickey)" is not that.
-var refusedFile = regexp.MustCompile(`(?m): Permission denied$|insufficient permission`)
+var refusedFile = lazyregexp.New(`(?m): Permission denied$|insufficient permission`)
 
 // Is tells the system's refusals of a file from git's output, since no exit code says so.
 func (e *gitError) Is(target error) bool {

@@ -1,25 +1,25 @@
 package workspace
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
 // Each pattern's first group is what it finds. A forge indents or bullets the messages that it squashes.
 var (
-	itemTrailer = regexp.MustCompile(`(?m)^[\s*>-]*(` + contracts.ItemTrailer + `: \S+ [0-9a-f]+)\s*$`)
+	itemTrailer = lazyregexp.New(`(?m)^[\s*>-]*(` + contracts.ItemTrailer + `: \S+ [0-9a-f]+)\s*$`)
 	// revertedCommit also finds the parent that a reverted merge is taken back to.
-	revertedCommit = regexp.MustCompile(
+	revertedCommit = lazyregexp.New(
 		`This reverts commit ([0-9a-f]{7,64})(?:[^\n]*, reversing\s+changes made to ([0-9a-f]{7,64}))?`)
-	revertedSubject = regexp.MustCompile(`^(Revert|Reapply) "(.*)"`)
+	revertedSubject = lazyregexp.New(`^(Revert|Reapply) "(.*)"`)
 	// pullRequest finds the number of the pull request that a commit has merged or squashed.
-	pullRequest = regexp.MustCompile(
+	pullRequest = lazyregexp.New(
 		`\AMerge pull request #(\d+)|\A[^\n]*\(#(\d+)\)(?:\n| from )|\nSee merge request \S*!(\d+)`)
 	// revertedPullRequest is for a forge's revert button, which may name no commit.
-	revertedPullRequest = regexp.MustCompile(
+	revertedPullRequest = lazyregexp.New(
 		`(?m)\AMerge pull request #\d+ from [^/\s]+/revert-(\d+)-|` +
 			`^Reverts \S*#(\d+)|^This reverts merge request !(\d+)`)
 )
@@ -85,7 +85,7 @@ func (r *Repo) readItemMessages(tip contracts.Commit) ([]*loggedMessage, error) 
 	return history, err
 }
 
-func firstGroup(pattern *regexp.Regexp, text string) string {
+func firstGroup(pattern *lazyregexp.Regexp, text string) string {
 	match := pattern.FindStringSubmatch(text)
 	if match == nil {
 		return ""

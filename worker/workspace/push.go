@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 	"convene/worker/process"
 )
 
@@ -58,7 +58,7 @@ func (r *Repo) BranchOnOrigin(ref string) (RemoteBranch, error) {
 	return RemoteBranch{Remote: Origin, Name: name}, nil
 }
 
-var remoteHead = regexp.MustCompile(`(?m)^ref: refs/heads/(\S+)\tHEAD$`)
+var remoteHead = lazyregexp.New(`(?m)^ref: refs/heads/(\S+)\tHEAD$`)
 
 func (r *Repo) defaultBranchOfOrigin() (RemoteBranch, error) {
 	listed, err := r.contact("ls-remote", "--symref", "--", Origin, "HEAD")
@@ -160,7 +160,7 @@ func (r *Repo) hasLFSObjects() bool {
 	return len(folders) > 0 && len(r.settings.matching("filter."+lfsFilter+".*")) > 0
 }
 
-var credentialsInURL = regexp.MustCompile(`(https?://)[^/\s]*@`)
+var credentialsInURL = lazyregexp.New(`(https?://)[^/\s]*@`)
 
 // contact runs a command that contacts a remote as the user's own git would, with its prompts and all the variables
 // that a credential helper may read. What it says of a URL has no credentials.

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
 // Sign signs the commits on the first-parent line after base up to tip, if the user's git signs commits.
@@ -48,7 +48,7 @@ func (r *Repo) signsCommits() (bool, error) {
 	return len(values) > 1 && values[len(values)-2] == "true", err
 }
 
-var authorHeader = regexp.MustCompile(`^(.*?) ?<(.*)> (.*)$`)
+var authorHeader = lazyregexp.New(`^(.*?) ?<(.*)> (.*)$`)
 
 // signedCopy has the user's git commit the same tree and message, by the same author, on the signed parents.
 func (r *Repo) signedCopy(

@@ -1,15 +1,15 @@
 package workspace
 
 import (
-	"regexp"
 	"strings"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
 // ownSubject matches the subjects that convene writes or, in its first release, wrote. Its commits bear the user's
 // name, so nothing else tells them apart.
-var ownSubject = regexp.MustCompile(
+var ownSubject = lazyregexp.New(
 	`^(` + uncommittedSubject + `$|(Failed|Interrupted) attempt\b|Undo forbidden changes$|Contract(: |$))`)
 
 // RecentSubjects returns the subjects of commit and of some before it, newest first, without merges or convene's own.

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"convene/contracts"
+	"convene/contracts/lazyregexp"
 )
 
 // workTree is a folder of files, with an index of convene's own. It has nothing to do with `git worktree`.
@@ -232,7 +232,7 @@ func (t workTree) removeNestedRepos(trackedDirs []string) error {
 }
 
 // ignoreSyntax matches the characters that need a backslash in a gitignore pattern.
-var ignoreSyntax = regexp.MustCompile(`[\\*?\[ ]`)
+var ignoreSyntax = lazyregexp.New(`[\\*?\[ ]`)
 
 // excludeFlags returns flags that leave out exactly these paths. No .gitignore can override a flag.
 func excludeFlags(paths []string) []string {
