@@ -182,7 +182,7 @@ func (p *prDelivery) concludeEnded() (PullRequestResult, error) {
 func (p *prDelivery) openOrUpdate(pushed contracts.Delivery) (PullRequestResult, error) {
 	bodyFile := p.run().Dir.File("pull-request.md")
 	result := PullRequestResult{Run: p.run(), Action: OnlyPushed, Delivery: pushed, BodyFile: bodyFile}
-	body := report.PullRequestBody("", p.run(), p.repo.PathHider())
+	body := report.PullRequestBody("", p.run(), p.repo.HidePaths)
 	if err := os.WriteFile(bodyFile, []byte(body), 0o600); err != nil {
 		return result, contracts.AsMachineError(err)
 	}
@@ -207,7 +207,7 @@ func (p *prDelivery) send(body string) (PullRequestAction, forge.Request, error)
 	}
 	if existing != nil {
 		existing.Onto = p.onto.Name
-		existing.Body = report.PullRequestBody(existing.Body, p.run(), p.repo.PathHider())
+		existing.Body = report.PullRequestBody(existing.Body, p.run(), p.repo.HidePaths)
 		return Updated, *existing, p.forge.Update(*existing)
 	}
 	title, err := p.title()
@@ -237,7 +237,7 @@ func (p *prDelivery) title() (string, error) {
 	if len(own) == 1 {
 		text = own[0].Subject
 	}
-	return cmp.Or(report.PullRequestTitle(p.repo.PathHider()(text)), p.branch()), err
+	return cmp.Or(report.PullRequestTitle(p.repo.HidePaths(text)), p.branch()), err
 }
 
 // conclude journals that what was pushed has a pull request.

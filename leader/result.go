@@ -195,7 +195,7 @@ func (e *Execution) tidyHistory(end *contracts.ExecutionEnd, request workspace.L
 	maps.Copy(steps, request.Steps)
 	request.Steps = steps
 	request.Settings = e.settings.config.Commit
-	request.Subject = planSubject(run, repo.PathHider())
+	request.Subject = planSubject(run, repo.HidePaths)
 	request.Checklists = run.Spec.Checklists()
 	line, err := repo.MakeLine(request)
 	if err != nil {

@@ -25,7 +25,7 @@ func (a *attempt) commitMessage(result LaunchResult) string {
 	}
 	answer := contracts.Decode[contracts.HandOff](reply) // a plan has these fields too
 	text := cmp.Or(strings.TrimSpace(answer.Commit), answer.Summary)
-	return tidyMessage(a.Repo.PathHider()(text), string(a.call.Step))
+	return tidyMessage(a.Repo.HidePaths(text), string(a.call.Step))
 }
 
 const maxSubjectSize = 100
@@ -59,7 +59,7 @@ func (a *attempt) checkedMessage(ctx context.Context, result *LaunchResult, file
 		message = check.run("the commit message (`commit`, or else `summary`)", message)
 	}
 	// A squash takes this for its subject.
-	summary := a.Repo.PathHider()(contracts.Decode[contracts.Plan](result.Reply).Summary)
+	summary := a.Repo.HidePaths(contracts.Decode[contracts.Plan](result.Reply).Summary)
 	subject := textutil.FirstLine(tidyMessage(summary, ""))
 	if a.call.Role == contracts.RolePlan && subject != "" && subject != check.last {
 		check.run("the first line of `summary`, which is the subject of the whole work", subject)

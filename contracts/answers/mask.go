@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"sync"
 
 	"convene/contracts"
 )
@@ -42,7 +43,7 @@ func (m Masker) Mask(call contracts.Call, answer json.RawMessage) (json.RawMessa
 
 // maskJSON masks each key, string and number of some valid JSON, and keeps its layout.
 func (m Masker) maskJSON(call contracts.Call, value json.RawMessage) (json.RawMessage, error) {
-	defined := definedNames(call, m.AgentNames)
+	defined := sync.OnceValue(func() nameSet { return definedNames(call, m.AgentNames) })
 	// allMasked has even the defined names masked, so that any secret left in it is not within one value.
 	var masked, allMasked bytes.Buffer
 	for rest := string(value); rest != ""; {
@@ -51,7 +52,7 @@ func (m Masker) maskJSON(call contracts.Call, value json.RawMessage) (json.RawMe
 		text := literalText(literal)
 		replacement := m.maskLiteral(literal, text)
 		allMasked.WriteString(before + replacement)
-		if defined[text] {
+		if replacement != literal && defined()[text] {
 			replacement = literal
 		}
 		masked.WriteString(before + replacement)

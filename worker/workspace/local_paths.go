@@ -6,9 +6,11 @@ import (
 	"strings"
 )
 
-// PathHider returns a function for text that leaves this machine. It writes the paths in the project and in its
-// workspaces from the project's root, and those of convene's and the user's home without the user's name.
-func (r *Repo) PathHider() func(string) string {
+// HidePaths is for text that leaves this machine. It writes the paths in the project and in its workspaces from the
+// project's root, and those of convene's and the user's home without the user's name.
+func (r *Repo) HidePaths(text string) string { return r.pathHider()(text) }
+
+func (r *Repo) newPathHider() func(string) string {
 	type folder struct{ pattern, name string }
 	workspace := regexp.QuoteMeta(r.dir) + `/\w+/\d+/` + regexp.QuoteMeta(r.mirror().project().standIn)
 	folders := []folder{

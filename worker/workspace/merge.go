@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -161,14 +162,16 @@ func pathsInMessages(messages string) []string {
 
 // Heads returns those of the commits from which none of the others descends, once each and in their order.
 func (r *Repo) Heads(commits []contracts.Commit) ([]contracts.Commit, error) {
-	args := []string{"merge-base", "--independent"}
+	// This asks for each commit, less all that is behind one. The time of merge-base --independent is quadratic.
+	var input strings.Builder
 	for _, commit := range commits {
-		args = append(args, string(commit))
+		fmt.Fprintf(&input, "%s^!\n", commit)
 	}
-	independent, err := r.store.run(args...)
+	listed, err := r.store.runWithInput(input.String(), "rev-list", "--stdin")
+	independent := strings.Fields(listed)
 	var heads []contracts.Commit
 	for _, commit := range commits {
-		if strings.Contains(independent, string(commit)) && !slices.Contains(heads, commit) {
+		if slices.Contains(independent, string(commit)) && !slices.Contains(heads, commit) {
 			heads = append(heads, commit)
 		}
 	}

@@ -39,7 +39,8 @@ type Repo struct {
 	identities  func() identities
 	shownRefs   atomic.Pointer[func() (string, error)]
 	filesKeptLF func() (map[string]bool, error)
-	// mirror and formerDirs look at the disk once, when they are first called.
+	// mirror, formerDirs and pathHider look at the disk once, when they are first called.
+	pathHider  func() func(string) string
 	mirror     func() mirror
 	formerDirs func() []formerDir
 }
@@ -65,6 +66,7 @@ func (p Project) Open() (*Repo, error) {
 	}
 	r.mirror = sync.OnceValue(func() mirror { return newMirror(p.Root) })
 	r.formerDirs = sync.OnceValue(r.findFormerDirs)
+	r.pathHider = sync.OnceValue(r.newPathHider)
 	r.user = p.userGit()
 	r.settings, err = readSettings(r.user)
 	if err != nil {
