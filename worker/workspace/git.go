@@ -60,6 +60,9 @@ var safeConfig = []string{
 	"core.fsyncMethod=batch",
 }
 
+// flushEachFile turns off the batching of flushes.
+const flushEachFile = "core.fsyncMethod=fsync"
+
 // flushIndexToo is for the user's index, which unlike convene's own cannot be made again after a power cut.
 const flushIndexToo = "core.fsync=loose-object,reference,index"
 
@@ -163,15 +166,39 @@ func (g git) outputInForeground(args ...string) (process.Output, error) {
 
 // runRaw runs a command on input and returns its exact output, even if it fails.
 func (g git) runRaw(input string, args ...string) (string, error) {
-	ctx, cancel := g.newContext()
+	command := waitingCommand{git: g, name: args[0], started: func() (*process.Group, error) { return g.start(args) }}
+	return command.finish(input)
+}
+
+// waitingCommand is a command that has yet to get its input.
+type waitingCommand struct {
+	git      git
+	name     string
+	started  func() (*process.Group, error)
+	finished bool
+}
+
+// startAhead starts a command in the background. The caller must finish it.
+func (g git) startAhead(args []string) *waitingCommand {
+	started := async(func() (*process.Group, error) { return g.start(args) })
+	return &waitingCommand{git: g, name: args[0], started: started}
+}
+
+// finish gives the command its input and returns its exact output, even if it fails. A second call does nothing.
+func (c *waitingCommand) finish(input string) (string, error) {
+	if c.finished {
+		return "", nil
+	}
+	c.finished = true
+	ctx, cancel := c.git.newContext()
 	defer cancel()
-	group, err := g.start(args)
+	group, err := c.started()
 	if err != nil {
-		return "", &gitError{command: args[0], err: err}
+		return "", &gitError{command: c.name, err: err}
 	}
 	output, err := group.Finish(ctx, input)
 	if err != nil {
-		return output.Stdout, newGitError(ctx, args[0], output.Stderr, err)
+		return output.Stdout, newGitError(ctx, c.name, output.Stderr, err)
 	}
 	return output.Stdout, nil
 }
@@ -202,14 +229,15 @@ func (g git) updateIndex(records []string, flags ...string) error {
 	if len(records) == 0 {
 		return nil
 	}
-	args := append([]string{"update-index", "-z"}, flags...)
-	_, err := g.requireConcealingFilters().runWithInput(joinNUL(records), args...)
+	_, err := g.requireConcealingFilters().runWithInput(joinNUL(records), updateIndexArgs(flags)...)
 	return err
 }
 
+func updateIndexArgs(flags []string) []string { return append([]string{"update-index", "-z"}, flags...) }
+
 // writeTree does not batch its flushes. In a batch, git says nothing if it cannot move a tree into place.
 func (g git) writeTree() (Tree, error) {
-	tree, err := g.withConfig("core.fsyncMethod=fsync").run("write-tree")
+	tree, err := g.withConfig(flushEachFile).run("write-tree")
 	return Tree(tree), err
 }
 

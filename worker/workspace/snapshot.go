@@ -57,6 +57,8 @@ func (w *Workspace) trySnapshot(since contracts.Commit, filters Filters) (Snapsh
 	if err := w.endSubstitutes(); err != nil {
 		return Snapshot{}, err
 	}
+	staging := w.files.exactCase().beginStaging()
+	defer staging.cancel()
 	found, err := w.findChanges(w.files, filters)
 	if err != nil {
 		return Snapshot{}, err
@@ -85,7 +87,7 @@ func (w *Workspace) trySnapshot(since contracts.Commit, filters Filters) (Snapsh
 		w.cleanAt = since
 		return s, nil
 	}
-	s.tree, err = w.files.exactCase().stage(found.edits)
+	s.tree, err = staging.finish(found.edits)
 	if err != nil {
 		return Snapshot{}, err
 	}

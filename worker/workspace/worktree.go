@@ -158,24 +158,6 @@ func (t workTree) isBehindLink(path string) bool {
 	return err != nil || resolved != dir
 }
 
-// stage brings the index up to date with e, and returns its tree.
-func (t workTree) stage(e edits) (Tree, error) {
-	// For this few files, one fsync each costs less than preparing a batch.
-	const maxUnbatchedFiles = 8
-	g := t.git
-	if len(e.all()) <= maxUnbatchedFiles {
-		g = g.withConfig("core.fsyncMethod=fsync")
-	}
-	if err := g.updateIndex(e.deleted, "--force-remove", "--stdin"); err != nil {
-		return "", err
-	}
-	written := slices.Concat(e.modified, e.added)
-	if err := g.updateIndex(written, "--add", "--remove", "--replace", "--stdin"); err != nil {
-		return "", err
-	}
-	return g.writeTree()
-}
-
 // reset makes the folder hold commit and the paths to keep, and nothing else.
 func (t workTree) reset(commit contracts.Commit, keep []string) error {
 	if err := os.MkdirAll(t.dir, 0o755); err != nil {

@@ -1,0 +1,58 @@
+package workspace
+
+import "slices"
+
+// maxUnbatchedFiles is the most files for which one fsync each costs less than preparing a batch.
+const maxUnbatchedFiles = 8
+
+// addFlags make update-index store the files that its input names.
+var addFlags = []string{"--add", "--remove", "--replace", "--stdin"}
+
+// stage brings the index up to date with e, and returns its tree.
+func (t workTree) stage(e edits) (Tree, error) {
+	g := t.git
+	if len(e.all()) <= maxUnbatchedFiles {
+		g = g.withConfig(flushEachFile)
+	}
+	if err := g.updateIndex(e.deleted, "--force-remove", "--stdin"); err != nil {
+		return "", err
+	}
+	if err := g.updateIndex(e.written(), addFlags...); err != nil {
+		return "", err
+	}
+	return g.writeTree()
+}
+
+func (e edits) written() []string { return slices.Concat(e.modified, e.added) }
+
+// staging is a stage that begins before the edits are known, so that git starts and reads the index during the search
+// for them. It is ready for the usual kind: a few written files. Until it ends, the index is locked.
+type staging struct {
+	files workTree
+	git   *waitingCommand
+}
+
+// beginStaging returns a staging, which the caller must cancel in any case.
+func (t workTree) beginStaging() staging {
+	g := t.withConfig(flushEachFile).requireConcealingFilters()
+	return staging{files: t, git: g.startAhead(updateIndexArgs(addFlags))}
+}
+
+// finish does what stage does.
+func (s staging) finish(e edits) (Tree, error) {
+	written := e.written()
+	isUsual := len(e.deleted) == 0 && len(written) > 0 && len(written) <= maxUnbatchedFiles
+	if !isUsual {
+		s.cancel()
+		return s.files.stage(e)
+	}
+	if _, err := s.git.finish(joinNUL(written)); err != nil {
+		return "", err
+	}
+	return s.files.writeTree()
+}
+
+// cancel unlocks the index. After finish, it does nothing.
+func (s staging) cancel() {
+	_, _ = s.git.finish("") // with no input, git changes nothing
+}
