@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"convene/contracts"
 	"convene/worker/agents"
@@ -69,7 +70,9 @@ type attempt struct {
 	agent   contracts.Agent
 	ref     workspace.Ref // where its files are saved
 	sink    Sink
-	servers agents.UserServers // read just before the first launch
+	// changedSoFar asks git once, when it is first called.
+	changedSoFar func() ([]string, error)
+	servers      agents.UserServers // read just before the first launch
 	// ignored holds the new, ignored files that an earlier launch left, if it left any.
 	ignored contracts.Commit
 	// noLongerTracked are the files that an earlier launch took out of git.
@@ -98,12 +101,13 @@ func (w *Worker) Attempt(ctx context.Context, request LaunchRequest, sink Sink) 
 func (w *Worker) newAttempt(request LaunchRequest, sink Sink) *attempt {
 	call := request.Call
 	return &attempt{
-		Worker:  w,
-		request: request,
-		call:    call,
-		agent:   limitToParent(w.Agents[call.Agent], call.Subcall),
-		ref:     w.AttemptRef(request),
-		sink:    sink,
+		Worker:       w,
+		request:      request,
+		call:         call,
+		agent:        limitToParent(w.Agents[call.Agent], call.Subcall),
+		ref:          w.AttemptRef(request),
+		sink:         sink,
+		changedSoFar: sync.OnceValues(func() ([]string, error) { return w.changedFiles(call.Brief.SoFar) }),
 	}
 }
 
@@ -193,8 +197,9 @@ func (a *attempt) recoverFiles() (contracts.Commit, error) {
 // If a set-up command fails so that the agent cannot start, it returns that command's run.
 func (a *attempt) prepareWorkspace(ctx context.Context, files contracts.Commit) (*contracts.CheckRun, error) {
 	mayEdit := a.call.Access != contracts.Read
-	if mayEdit {
-		go a.subjects() // so that the brief need not wait for them
+	if mayEdit { // so that the brief need not wait for these
+		go a.subjects()
+		go a.changedSoFar() //nolint:errcheck // the brief gets the error
 	}
 	ws, err := a.acquireWorkspace(ctx, files)
 	if err != nil {

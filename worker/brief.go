@@ -41,7 +41,7 @@ func (a *attempt) renderBrief(conversation contracts.Conversation) (string, erro
 		FollowUp:     conversation.ID != "",
 		Subjects:     a.subjects,
 		ReadDiff:     a.readDiff,
-		ChangedFiles: a.changedFiles,
+		ChangedSoFar: a.changedSoFar,
 		ReadLog:      a.checker.ReadLog,
 		Attach:       attach,
 	})
@@ -74,7 +74,7 @@ func (a *attempt) readDiff(diff contracts.Diff) (string, error) {
 	return strings.ToValidUTF8(patch, "\uFFFD"), err
 }
 
-func (a *attempt) changedFiles(diff contracts.Diff) ([]string, error) {
-	deltas, err := a.Repo.Compare(diff.From, diff.To)
+func (c Config) changedFiles(diff contracts.Diff) ([]string, error) {
+	deltas, err := c.Repo.Compare(diff.From, diff.To)
 	return deltas.Paths(), err
 }

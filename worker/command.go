@@ -12,6 +12,7 @@ import (
 
 	"convene/contracts"
 	"convene/worker/agents"
+	"convene/worker/workspace"
 )
 
 // FindProgram finds an agent's program as the user's shell would, from the config's folder.
@@ -84,10 +85,8 @@ func (a *attempt) agentEnv(profile agents.Profile) agents.Env {
 		"CONVENE_ROLE":    string(a.call.Role),
 		"CONVENE_TASK":    strings.ReplaceAll(a.call.TaskID, "\x00", ""),
 		"CONVENE_ATTEMPT": strconv.Itoa(a.request.Attempt),
-		"CONVENE_SCHEMA":  a.schemaFile(),
+		"CONVENE_SCHEMA":  a.ws.LaunchPath(workspace.SchemaFile),
 	})
 }
-
-func (a *attempt) schemaFile() string { return filepath.Join(a.ws.Scratch, "schema.json") }
 
 func (a *attempt) timeout() time.Duration { return cmp.Or(a.agent.Timeout, a.Limits.Timeout) }

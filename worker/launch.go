@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -13,6 +12,7 @@ import (
 	"convene/worker/agents"
 	"convene/worker/process"
 	"convene/worker/shell"
+	"convene/worker/workspace"
 )
 
 // launch is one process of an attempt.
@@ -88,7 +88,7 @@ func (a *attempt) launchCLI(ctx context.Context, conversation contracts.Conversa
 	if err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(a.schemaFile(), answers.FullSchema(a.call), 0o600); err != nil {
+	if err := a.ws.WriteLaunchFile(workspace.SchemaFile, string(answers.FullSchema(a.call))); err != nil {
 		return nil, err
 	}
 	revokeTools, err := a.attachTools(&request)
@@ -110,13 +110,12 @@ func (a *attempt) launchCLI(ctx context.Context, conversation contracts.Conversa
 		return nil, err
 	}
 	defer os.Remove(invocation.SecretFile)
-	briefFile := filepath.Join(a.ws.Scratch, "brief.md")
-	if err := os.WriteFile(briefFile, []byte(invocation.BriefPrefix+brief), 0o600); err != nil {
+	if err := a.ws.WriteLaunchFile(workspace.BriefFile, invocation.BriefPrefix+brief); err != nil {
 		return nil, err
 	}
 
 	command := a.cliCommand(request, profile, invocation)
-	command.Stdin = briefFile
+	command.Stdin = a.ws.LaunchPath(workspace.BriefFile)
 	command.Timeout = a.timeout()
 	command.MaxLine = invocation.MaxLine
 	command.Stdout = l.stdoutReader(invocation.Parser)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 
 	"convene/contracts"
@@ -57,7 +56,7 @@ func (w *Worker) Visit(step contracts.StepID, wantsShell bool) (*Visit, error) {
 	a := w.newAttempt(request, silentSink{})
 	a.ws = ws
 	a.shell = a.shells.For(ws, a.sink)
-	v := &Visit{attempt: a, Dir: a.startDir(), BriefFile: filepath.Join(ws.Scratch, "brief.md")}
+	v := &Visit{attempt: a, Dir: a.startDir(), BriefFile: ws.LaunchPath(workspace.BriefFile)}
 	if !wantsShell {
 		v.CLI = InteractiveCLI(a.agent.CLI)
 	}
@@ -92,7 +91,7 @@ func (v *Visit) prepare() error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(v.BriefFile, []byte(brief), 0o600)
+	return a.ws.WriteLaunchFile(workspace.BriefFile, brief)
 }
 
 // prepareShell sets no fence: what runs there is what the user types, and their shell and editor write to their home.

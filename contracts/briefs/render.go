@@ -36,8 +36,8 @@ type Context struct {
 	// Subjects returns the subjects of the project's recent commits, newest first.
 	Subjects func() []string
 	ReadDiff func(contracts.Diff) (string, error)
-	// ChangedFiles lists the files that a diff changes.
-	ChangedFiles func(contracts.Diff) ([]string, error)
+	// ChangedSoFar lists the files that the brief's SoFar changes.
+	ChangedSoFar func() ([]string, error)
 	// ReadLog returns the whole output of a check run, or "".
 	ReadLog func(contracts.CheckRun) string
 	// Attach saves text in a file that the agent can read, and returns its path.
@@ -152,7 +152,7 @@ func (d templateData) FilesSoFar() (string, error) {
 	if d.SoFar.From == d.SoFar.To {
 		return "", nil
 	}
-	files, err := d.ChangedFiles(d.SoFar)
+	files, err := d.ChangedSoFar()
 	if err != nil {
 		return "", err
 	}

@@ -69,8 +69,8 @@ func render(t *testing.T, call contracts.Call, context Context) string {
 	context.Checks = []contracts.Command{{Line: "go test ./..."}}
 	context.Protect = contracts.Globs{"convene.yaml"}
 	context.ReadDiff = func(contracts.Diff) (string, error) { return "+func Allow(key string) bool\n", nil }
-	if context.ChangedFiles == nil {
-		context.ChangedFiles = func(contracts.Diff) ([]string, error) { return []string{"limit/api.go"}, nil }
+	if context.ChangedSoFar == nil {
+		context.ChangedSoFar = func() ([]string, error) { return []string{"limit/api.go"}, nil }
 	}
 	if context.Subjects == nil {
 		context.Subjects = func() []string { return []string{"feat(api): add keys", "fix: close the store"} }
@@ -209,12 +209,12 @@ func TestConveneAddsLittleToAWorkersBrief(t *testing.T) {
 	call.Brief.Previous = &sampleHandOff
 	call.Brief.Remarks = sampleHandOff.Remarks()
 	call.Brief.SoFar = contracts.Diff{From: "0123456789abcdef", To: "work"}
-	manyFiles := func(contracts.Diff) ([]string, error) { return slices.Repeat([]string{"limit/api.go"}, 5000), nil }
+	manyFiles := func() ([]string, error) { return slices.Repeat([]string{"limit/api.go"}, 5000), nil }
 	given := sampleTask + sampleCard.String() + sampleContract.Text + sampleHandOff.String()
 	longSubjects := append([]string{strings.Repeat("x", 5000)}, slices.Repeat([]string{strings.Repeat("y", 99)}, 50)...)
 
 	for limit, subjects := range map[int][]string{2000: nil, 2500: longSubjects} {
-		context := Context{ChangedFiles: manyFiles, SetsUp: true, Folder: "api"}
+		context := Context{ChangedSoFar: manyFiles, SetsUp: true, Folder: "api"}
 		context.Subjects = func() []string { return subjects }
 		brief := render(t, call, context)
 		if added := len(brief) - len(given); added > limit {

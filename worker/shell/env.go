@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"convene/contracts"
-	"convene/contracts/secrets"
 	"convene/worker/agents"
 	"convene/worker/detect"
 	"convene/worker/workspace"
@@ -72,7 +71,7 @@ func (s *Shell) Env(neededSecrets []string) agents.Env {
 func (s *Shell) envIn(dir string, to recipient) agents.Env {
 	env := agents.Env{}
 	for name, value := range s.factory.env {
-		if s.factory.inherits(name, value, to) {
+		if s.factory.inherits(name, to) {
 			env[name] = s.redirectPaths(name, value)
 		}
 	}
@@ -122,9 +121,9 @@ func (s *Shell) HookEnv() agents.Env { return s.envIn("", forChecks) }
 // WithheldVariables lists the user's variables that checks get only if the config names them.
 func (f *Factory) WithheldVariables() []string {
 	var names []string
-	for name, value := range f.env {
+	for name := range f.env {
 		_, replaced := NonInteractive[name]
-		if !replaced && !f.inherits(name, value, forChecks) && f.inherits(name, value, forSetup) {
+		if !replaced && !f.inherits(name, forChecks) && f.inherits(name, forSetup) {
 			names = append(names, name)
 		}
 	}
@@ -133,10 +132,10 @@ func (f *Factory) WithheldVariables() []string {
 }
 
 // inherits reports whether a process gets this variable of convene's environment.
-func (f *Factory) inherits(name, value string, to recipient) bool {
+func (f *Factory) inherits(name string, to recipient) bool {
 	database := f.databases()[name]
 	switch {
-	case contracts.MatchesName(droppedVariables, name):
+	case f.dropped[name]:
 		return false
 	case contracts.MatchesName(to.needs, name), contracts.MatchesName(f.config.Settings.Env, name):
 		return true
@@ -145,8 +144,19 @@ func (f *Factory) inherits(name, value string, to recipient) bool {
 	case database == testDatabase && to.testDatabases, contracts.MatchesName(proxyVariables, name):
 		return true
 	}
-	return !secrets.LooksSecret(name, value)
+	return !f.secret()[name]
 }
+
+// variablesWhere returns the names of those of convene's own variables that match.
+func (f *Factory) variablesWhere(matches func(name, value string) bool) map[string]bool {
+	names := map[string]bool{}
+	for name, value := range f.env {
+		names[name] = matches(name, value)
+	}
+	return names
+}
+
+func isDropped(name, _ string) bool { return contracts.MatchesName(droppedVariables, name) }
 
 // firstPort returns the start of a workspace's own block of ports, below the range that the system hands out.
 func firstPort(poolID uint32, workspaceNumber int) int {

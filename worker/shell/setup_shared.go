@@ -131,7 +131,7 @@ func (s *setup) installKey(ctx context.Context, command, versions contracts.Comm
 		return "", err
 	}
 	env := maps.Clone(s.factory.env) // as it is before any workspace's own paths and ports are put in
-	maps.DeleteFunc(env, func(name, value string) bool { return !s.factory.inherits(name, value, forSetup) })
+	maps.DeleteFunc(env, func(name, _ string) bool { return !s.factory.inherits(name, forSetup) })
 	conditions := detect.InstallConditions(env, s.config.Repo.Root, printed.String())
 	manifests, err := s.hashSetupInputs(nil)
 	return detect.SetupKey([]contracts.Command{command}, manifests+conditions+s.ws.HashCopiedFiles()), err

@@ -51,6 +51,8 @@ type Factory struct {
 	copiedSecrets  *secrets.Scanner
 	sharedWritable func() []string               // the places that every fence opens
 	databases      func() map[string]databaseUse // by variable
+	dropped        map[string]bool               // the variables that no process gets
+	secret         func() map[string]bool        // those that look secret
 	nodeVersion    func() string
 	realPaths      sync.Map // from a path to the same with its links followed
 }
@@ -64,6 +66,8 @@ func NewFactory(config Config) *Factory {
 	}
 	f.sharedWritable = sync.OnceValue(f.findSharedWritable)
 	f.databases = sync.OnceValue(func() map[string]databaseUse { return findDatabases(f.env) })
+	f.dropped = f.variablesWhere(isDropped)
+	f.secret = sync.OnceValue(func() map[string]bool { return f.variablesWhere(secrets.LooksSecret) })
 	f.nodeVersion = sync.OnceValue(f.readNodeVersion)
 	return f
 }

@@ -79,9 +79,30 @@ func (w *Workspace) Checkout(commit contracts.Commit, copies []string) error {
 	return w.resetAgentRepo(commit)
 }
 
+// LaunchFile is a file in Scratch that every launch has. It is written over, since creating files is slow.
+type LaunchFile string
+
+// The launch files.
+const (
+	BriefFile  LaunchFile = "brief.md"
+	SchemaFile LaunchFile = "schema.json"
+)
+
+// LaunchPath returns where a launch file is.
+func (w *Workspace) LaunchPath(file LaunchFile) string { return filepath.Join(w.Scratch, string(file)) }
+
+// WriteLaunchFile gives a launch file its content.
+func (w *Workspace) WriteLaunchFile(file LaunchFile, content string) error {
+	return overwriteFile(w.LaunchPath(file), content)
+}
+
 // resetScratch empties the folders that a launch has beside the project's files.
 func (w *Workspace) resetScratch() error {
-	if err := syncDir(w.Private, dirContents{scratchName + "/": ""}); err != nil {
+	blanks := dirContents{}
+	for _, file := range []LaunchFile{BriefFile, SchemaFile} {
+		blanks[scratchName+"/"+string(file)] = "\n" // see overwriteFile for why it is not empty
+	}
+	if err := syncDir(w.Private, blanks); err != nil {
 		return err
 	}
 	if err := w.resetTemp(); err != nil {
