@@ -44,7 +44,7 @@ func (r *Reader) ReadNew(each func(contracts.Event)) error {
 	}
 	defer file.Close()
 
-	lines := bufio.NewReaderSize(io.NewSectionReader(file, r.offset, math.MaxInt64), 64<<10)
+	lines := bufio.NewReader(io.NewSectionReader(file, r.offset, math.MaxInt64))
 	for {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {

@@ -28,7 +28,7 @@ type Group struct {
 	pipes pipes // convene's ends
 
 	stdout     *bufio.Reader
-	stderr     strings.Builder
+	stderr     []byte
 	stderrRead chan struct{} // closed once stderr is complete
 
 	ended     chan struct{} // closed once the program has exited, or has proved unkillable
@@ -69,7 +69,7 @@ func StartGroup(cmd *exec.Cmd) (*Group, error) {
 	}()
 	go func() {
 		defer close(g.stderrRead)
-		_, _ = io.Copy(&g.stderr, newOutputReader(ours.stderr))
+		g.stderr, _ = io.ReadAll(newOutputReader(ours.stderr))
 	}()
 	return g, nil
 }
@@ -133,7 +133,7 @@ func (g *Group) Finish(ctx context.Context, input string) (Output, error) {
 		<-g.ended
 		<-g.stderrRead
 	})
-	output := Output{Stdout: stdout.String(), Stderr: g.stderr.String()}
+	output := Output{Stdout: stdout.String(), Stderr: string(g.stderr)}
 	if killed {
 		go func() { _ = g.cmd.Wait() }() // it may be stuck in the kernel
 		return output, context.Cause(ctx)

@@ -13,6 +13,8 @@ const (
 	defaultMaxLine = 64 << 10
 	// maxBuffered is more than the kernel holds in a PTY or a pipe.
 	maxBuffered = 2 << 20
+	// readSize is the most that one read of a PTY returns.
+	readSize = 4 << 10
 )
 
 // readLines delivers the lines of f in the background. The function that it
@@ -25,7 +27,7 @@ func readLines(f *os.File, maxLine int, deliver func(line []byte, ends bool)) (d
 	done := make(chan error, 1)
 	go func() {
 		lines := &lineSplitter{max: maxLine, deliver: deliver}
-		_, err := io.Copy(lines, newOutputReader(f))
+		_, err := io.CopyBuffer(lines, newOutputReader(f), make([]byte, readSize))
 		lines.flush()
 		done <- err
 	}()
