@@ -25,6 +25,7 @@ func (a *app) answerCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&step, "step", "", "answer `STEP`, when several are waiting")
+	refuseRepeats(cmd, "step")
 	cmd.Flags().BoolVar(&detach, "detach", false, "go on in the background")
 	return a.withJSON(cmd)
 }

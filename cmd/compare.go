@@ -45,6 +45,7 @@ Each is an ordinary run, with its own branch and its own limits. It exits 0 if a
 	flags.StringArrayVarP(&agents, "agent", "a", nil,
 		"a `[NAME=]CLI[:MODEL]` to compare, for all agents or the named one (repeats)")
 	flags.StringVar(&taskFile, "task-file", "", "read the task from `FILE`; - is stdin")
+	refuseRepeats(cmd, "task-file")
 	registerAttachFlag(cmd, &attach)
 	flags.StringVar(&request.Base, "base", "", "start from the commit `REF`, and not from your files")
 	limits.register(cmd)

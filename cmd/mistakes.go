@@ -15,6 +15,9 @@ import (
 
 // explainFlagError adds what the user most likely meant.
 func explainFlagError(cmd *cobra.Command, err error) error {
+	if repeated, ok := errors.AsType[repeatedFlagError](err); ok {
+		return repeated
+	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
@@ -65,3 +68,33 @@ func hasEmptyValue(flag *pflag.Flag) bool {
 }
 
 func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
+// refuseRepeats is for flags that look as if their values would add up. By default, all but the last would be dropped.
+func refuseRepeats(cmd *cobra.Command, names ...string) {
+	for _, name := range names {
+		flag := cmd.Flags().Lookup(name)
+		flag.Value = singleValue{Value: flag.Value, flag: flag}
+	}
+}
+
+type singleValue struct {
+	pflag.Value
+	flag *pflag.Flag
+}
+
+func (v singleValue) Set(value string) error {
+	if v.flag.Changed && value != v.String() {
+		return repeatedFlagError{name: v.flag.Name}
+	}
+	return v.Value.Set(value)
+}
+
+type repeatedFlagError struct{ name string }
+
+func (e repeatedFlagError) Error() string {
+	message := fmt.Sprintf("--%s takes one value: give it once", e.name)
+	if e.name == "agent" {
+		message += ", and set any other agent under `agents` in convene.yaml"
+	}
+	return message
+}

@@ -49,6 +49,7 @@ call is reused, free. --tell and --agent apply to that step. The old run stays a
 	flags.StringVar(&tell, "tell", "", "add `TEXT` to the step's task")
 	flags.StringVarP(&request.Agent, "agent", "a", "",
 		"use `[NAME=]CLI[:MODEL]` for the step's agents, or for the named one")
+	refuseRepeats(cmd, "tell", "agent")
 	limits.register(cmd)
 	flags.BoolVar(&detach, "detach", false, "print the new run's id, and go on in the background")
 	return a.withJSON(cmd)

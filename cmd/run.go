@@ -65,6 +65,7 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.request.Against, "against", "",
 		"count what differs from the merge base with `REF` as work already done")
 	flags.StringVar(&f.request.Continue, "continue", "", "follow up `RUN` (or last), starting from its result")
+	refuseRepeats(cmd, "flow", "task-file", "agent", "continue")
 	flags.StringVar(&f.request.Base, "base", "", "start from the commit `REF`, and not from your files")
 	flags.StringVar(&f.request.Branch, "branch", "", "call the result branch `NAME`")
 	flags.BoolVar(&f.request.Apply, "apply", false, "apply the result to your files if it is done")

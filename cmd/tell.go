@@ -26,6 +26,7 @@ with your words. Later agents and reviewers see them too. A run that has stopped
 		},
 	}
 	cmd.Flags().StringVar(&step, "step", "", "tell `STEP` and the steps inside it, and no other worker")
+	refuseRepeats(cmd, "step")
 	return a.withJSON(cmd)
 }
 

@@ -205,7 +205,7 @@ func describeFinishedCall(step *logs.Step) string {
 	}
 }
 
-// describeAttempt returns text such as "2nd attempt (timeout)" or "cached", and "" for an ordinary first attempt.
+// describeAttempt returns text such as "2nd attempt (earlier: timeout)" or "cached", and "" for an ordinary first attempt.
 func describeAttempt(step *logs.Step) string {
 	switch launch := step.LastLaunch(); {
 	case step.From != "":
@@ -216,8 +216,10 @@ func describeAttempt(step *logs.Step) string {
 		return "cached"
 	case launch.Attempt == 1:
 		return ""
+	case launch.After == "":
+		return ordinal(launch.Attempt) + " attempt"
 	default:
-		return withDetail(ordinal(launch.Attempt)+" attempt", string(launch.After))
+		return fmt.Sprintf("%s attempt (earlier: %s)", ordinal(launch.Attempt), launch.After)
 	}
 }
 
