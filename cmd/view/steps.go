@@ -205,7 +205,8 @@ func describeFinishedCall(step *logs.Step) string {
 	}
 }
 
-// describeAttempt returns text such as "2nd attempt (earlier: timeout)" or "cached", and "" for an ordinary first attempt.
+// describeAttempt returns text such as "2nd attempt (earlier: timeout)" or "cached". For an ordinary first attempt,
+// it returns "".
 func describeAttempt(step *logs.Step) string {
 	switch launch := step.LastLaunch(); {
 	case step.From != "":

@@ -233,7 +233,9 @@ func (g git) updateIndex(records []string, flags ...string) error {
 	return err
 }
 
-func updateIndexArgs(flags []string) []string { return append([]string{"update-index", "-z"}, flags...) }
+func updateIndexArgs(flags []string) []string {
+	return append([]string{"update-index", "-z"}, flags...)
+}
 
 // writeTree does not batch its flushes. In a batch, git says nothing if it cannot move a tree into place.
 func (g git) writeTree() (Tree, error) {
