@@ -161,6 +161,7 @@ func pathsInMessages(messages string) []string {
 }
 
 // Heads returns those of the commits from which none of the others descends, once each and in their order.
+// If a clock was set back it may return an ancestor too, which is harmless to merge.
 func (r *Repo) Heads(commits []contracts.Commit) ([]contracts.Commit, error) {
 	// This asks for each commit, less all that is behind one. The time of merge-base --independent is quadratic.
 	var input strings.Builder
