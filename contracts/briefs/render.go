@@ -164,7 +164,7 @@ func listFirstFiles(files []string) string {
 	for i, file := range files {
 		size += len(file) + 1
 		if size > maxFileListSize {
-			files = append(files[:i], fmt.Sprintf("… (%s in all)", textutil.Count(len(files), "file")))
+			files = append(slices.Clone(files[:i]), fmt.Sprintf("… (%s in all)", textutil.Count(len(files), "file")))
 			break
 		}
 	}

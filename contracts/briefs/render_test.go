@@ -226,6 +226,18 @@ func TestConveneAddsLittleToAWorkersBrief(t *testing.T) {
 	}
 }
 
+// ChangedSoFar returns the same slice to every brief of an attempt.
+func TestSecondBriefListsTheSameFiles(t *testing.T) {
+	call := workersCall
+	call.Brief.SoFar = contracts.Diff{From: "0123456789abcdef", To: "work"}
+	files := slices.Repeat([]string{"internal/limit/storage/redis/sliding_window_counter.go"}, 10)
+	context := Context{ChangedSoFar: func() ([]string, error) { return files, nil }}
+	first := render(t, call, context)
+	if second := render(t, call, context); second != first {
+		t.Errorf("the first brief is:\n%s\nand the second:\n%s", first, second)
+	}
+}
+
 func TestManySubstitutesAreListedInAFile(t *testing.T) {
 	substitute := Substitute{Path: ".codex/agents/planner.toml", Aside: "/scratch/work-1-planner.toml.txt"}
 	brief := render(t, workersCall, Context{Substitutes: slices.Repeat([]Substitute{substitute}, 100)})
