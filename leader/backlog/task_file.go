@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"convene/contracts/lazyregexp"
-
 	"gopkg.in/yaml.v3"
+
+	"convene/contracts/lazyregexp"
 )
 
 var (

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"convene/contracts/lazyregexp"
-
 	"gopkg.in/yaml.v3"
+
+	"convene/contracts/lazyregexp"
 )
 
 // parse returns the tree of a file, or nil if it is empty. After a syntax error it stops the reader and returns nil.

@@ -4,9 +4,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"convene/contracts/lazyregexp"
-
 	"gopkg.in/yaml.v3"
+
+	"convene/contracts/lazyregexp"
 )
 
 // source is one YAML file.

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"convene/contracts/lazyregexp"
-
 	"github.com/bmatcuk/doublestar/v4"
+
+	"convene/contracts/lazyregexp"
 )
 
 const (

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"convene/contracts/lazyregexp"
-
 	"github.com/bmatcuk/doublestar/v4"
 	"gopkg.in/yaml.v3"
+
+	"convene/contracts/lazyregexp"
 )
 
 // workspacePatterns returns the globs of a workspace's packages. One that begins with "!" leaves some out.

@@ -3,9 +3,9 @@ package guidance
 import (
 	"strings"
 
-	"convene/contracts/lazyregexp"
-
 	"gopkg.in/yaml.v3"
+
+	"convene/contracts/lazyregexp"
 )
 
 var (

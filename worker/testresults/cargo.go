@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"convene/contracts/lazyregexp"
-
 	"github.com/charmbracelet/x/ansi"
+
+	"convene/contracts/lazyregexp"
 )
 
 // Stable Rust has no format for test results but text. Cargo's own JSON says which source each test binary is from.

@@ -9,11 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"convene/contracts/lazyregexp"
-
 	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/charmbracelet/x/ansi"
+
+	"convene/contracts/lazyregexp"
 )
 
 var (
