@@ -33,7 +33,7 @@ type List struct {
 	// Skipped are the items that the backlog lacks, in list order.
 	Skipped []Skipped
 
-	// otherIDs are those that an item would have in a list with other neighbours.
+	// otherIDs are those that an item may have had in an earlier list, since an id depends on the other items.
 	otherIDs map[contracts.ItemID][]contracts.ItemID
 }
 

@@ -13,10 +13,10 @@ const notesIntro = "This item stands in a part of the list that says:"
 // readChecklist takes each outermost box for an item.
 func (r *reader) readChecklist(d *document) {
 	r.readItems(d, func(s *section) []block {
-		s.blocks = d.joinSubtasks(d.openGroups(s.blocks))
+		s.blocks = d.joinSubtasks(d.flattenGroups(s.blocks))
 		var items []block
 		for i, b := range s.blocks {
-			if _, isBox := d.boxes[b.first]; isBox && b.isListItem() {
+			if d.hasBox(b.first) && b.isListItem() {
 				items = append(items, b)
 			} else if len(items) > 0 && d.continuesList(s.blocks[i-1], b) && !strayBox.MatchString(d.line(b.first)) {
 				r.stop(d.at(b.first), "it is not clear whether this is an item, since it has no box: "+
@@ -35,26 +35,26 @@ func (r *reader) readChecklist(d *document) {
 
 // continuesList reports whether b is a bullet that follows a box of the same list.
 func (d *document) continuesList(before, b block) bool {
-	_, followsBox := d.boxes[before.first]
-	return followsBox && b.isListItem() && b.node.Parent() == before.node.Parent() && len(d.boxesIn(b.span)) == 0
+	isSibling := b.isListItem() && b.node.Parent() == before.node.Parent()
+	return d.hasBox(before.first) && isSibling && len(d.boxesIn(b.span)) == 0
 }
 
-// openGroups replaces each bullet that has no box, but boxes under it, by its parts.
-func (d *document) openGroups(blocks []block) []block {
-	var opened []block
+// flattenGroups replaces each bullet that has no box, but boxes under it, by its parts.
+func (d *document) flattenGroups(blocks []block) []block {
+	var flat []block
 	for _, b := range blocks {
-		if _, isBox := d.boxes[b.first]; b.isListItem() && !isBox && len(d.boxesIn(b.span)) > 0 {
+		if b.isListItem() && !d.hasBox(b.first) && len(d.boxesIn(b.span)) > 0 {
 			isTitle := func(part block) bool { return part.first == b.first }
 			parts := slices.DeleteFunc(d.blocksIn(b.node, b.end), isTitle)
 			if len(parts) > 0 {
 				d.groupTitles[b.node] = strings.TrimSpace(d.textOf(span{b.first, parts[0].first}))
 			}
-			opened = append(opened, d.openGroups(parts)...)
+			flat = append(flat, d.flattenGroups(parts)...)
 		} else {
-			opened = append(opened, b)
+			flat = append(flat, b)
 		}
 	}
-	return opened
+	return flat
 }
 
 // joinSubtasks makes the box 1.2 a part of the box 1 before it, even if it is not indented.
@@ -62,9 +62,8 @@ func (d *document) joinSubtasks(blocks []block) []block {
 	var joined []block
 	parent := ""
 	for _, b := range blocks {
-		_, isBox := d.boxes[b.first]
 		label := ""
-		if isBox {
+		if d.hasBox(b.first) {
 			label = d.labelAt(b.first)
 		}
 		if parent != "" && strings.HasPrefix(label, parent+".") {

@@ -180,6 +180,11 @@ func (d *document) prose(blocks []block) string {
 	return prose.String()
 }
 
+func (d *document) hasBox(line int) bool {
+	_, found := d.boxes[line]
+	return found
+}
+
 func (d *document) boxesIn(s span) []checklist.Box {
 	var boxes []checklist.Box
 	for line := s.first; line < s.end; line++ {

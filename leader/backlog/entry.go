@@ -44,6 +44,8 @@ const finishedReason = "finished"
 
 func (e *entry) isOpen() bool { return e.skipReason == "" }
 
+func (e *entry) hasCertainLabel() bool { return e.label != "" && !e.isGuess }
+
 func open(entries []*entry) []*entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return !e.isOpen() })
 }

@@ -30,7 +30,7 @@ func (r *reader) nameEntries() {
 		stems[r.idFromTitle(e)]++
 	}
 	for _, e := range r.entries {
-		if e.label != "" && !e.isGuess {
+		if e.hasCertainLabel() {
 			e.id = fitID(e.label)
 			continue
 		}
@@ -57,10 +57,9 @@ func (r *reader) reportRepeatedIDs() {
 	for _, e := range r.entries {
 		key := strings.ToLower(string(e.id))
 		first, isRepeated := seen[key]
-		isLabelled := e.label != "" && !e.isGuess
 		switch {
 		case !isRepeated:
-		case isLabelled && (e.isOpen() || first.isOpen()):
+		case e.hasCertainLabel() && (e.isOpen() || first.isOpen()):
 			r.report(e.place, "the id %s is repeated from %s: give each item its own", e.id, first.place)
 		case e.isOpen() && first.isOpen():
 			r.report(e.place, "this item is repeated from %s: remove one, or word them apart", first.place)

@@ -79,12 +79,11 @@ func (r *reader) reportStrayBoxes(d *document, items []*entry) {
 	for line := 1; line <= len(d.lines); line++ {
 		text := d.line(line)
 		indent := len(text) - len(strings.TrimLeft(text, " \t"))
-		_, isBox := d.boxes[line]
 		switch {
 		case len(items) > 0 && items[0].line == line:
 			items = items[1:]
 			nested = indent + 1
-		case isBox || d.isCode[line] || nested > 0 && indent >= nested:
+		case d.hasBox(line) || d.isCode[line] || nested > 0 && indent >= nested:
 		case strayBox.MatchString(text):
 			r.stop(d.at(line), "this looks like an item, but is none to Markdown: %s, not indented", boxRemedy)
 		case strings.TrimSpace(text) != "":

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"convene/contracts/lazyregexp"
-
 	"gopkg.in/yaml.v3"
+
+	"convene/contracts/lazyregexp"
 )
 
 // The names of fields, in lower case and with only their letters.
@@ -78,9 +78,13 @@ func (rec record) has(keys []string) bool { return rec.get(keys) != nil }
 
 func (rec record) text(keys []string) string {
 	if value := rec.get(keys); value != nil {
-		return strings.TrimSpace(strings.ReplaceAll(value.Value, "\r\n", "\n"))
+		return scalarText(value)
 	}
 	return ""
+}
+
+func scalarText(value *yaml.Node) string {
+	return strings.TrimSpace(strings.ReplaceAll(value.Value, "\r\n", "\n"))
 }
 
 // elements returns those of a list, or a single value as a list of one.
@@ -152,7 +156,7 @@ func describeValue(value *yaml.Node) string {
 	}
 	switch value.Kind {
 	case yaml.ScalarNode:
-		return strings.TrimSpace(strings.ReplaceAll(value.Value, "\r\n", "\n"))
+		return scalarText(value)
 	case yaml.MappingNode:
 		own, other := record{value}.words()
 		return cmp.Or(own, other)

@@ -9,7 +9,7 @@ import (
 	"convene/contracts/lazyregexp"
 )
 
-// reference is one entry's word that it depends on another.
+// reference is a place where an entry names another that it depends on.
 type reference struct {
 	place
 	name      string
@@ -20,11 +20,11 @@ type reference struct {
 type certainty int
 
 const (
-	// stated is a dependency for certain, so the name is a mistake.
+	// stated is a dependency for certain, so an unknown name is a mistake.
 	stated certainty = iota
 	// likely is a mistake if the name looks like the list's ids, and otherwise prose.
 	likely
-	// possible is prose.
+	// possible is never a mistake: an unknown name is taken for prose.
 	possible
 )
 

@@ -27,8 +27,8 @@ func (x *execution) isAmendedSince(seq int, call contracts.Call) bool {
 	})
 }
 
-// Unheard does not record that there are none at the end of a run, since after a crash at that point more may come.
-// Anywhere else, later effects build on the answer.
+// Unheard journals its answer, since later effects build on it. The exception is an empty answer at the end of a run:
+// after a crash at that point, more amendments may come.
 func (b branch) Unheard(isLast bool) []contracts.Amendment {
 	f := b.replay.nextEffect("", unheardEffect)
 	unheard := b.run.UnheardAmendments()

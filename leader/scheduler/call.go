@@ -117,7 +117,8 @@ func (b branch) makeCall(f effect, request worker.LaunchRequest) contracts.Reply
 	return b.runAttempt(f, request)
 }
 
-// lookUpCache answers a step's first attempt from another run's journal, under --cache. That would undo a redo.
+// lookUpCache answers a step's first attempt from another run's journal, under --cache. A step that is being
+// redone is left out, since the cache has the very reply that the redo is to replace.
 func (b branch) lookUpCache(f effect, request worker.LaunchRequest) (contracts.Reply, bool) {
 	if !b.Spec.Cache || request.Attempt > 1 || request.Relaunch || b.Spec.Redos.Cover(request.Call) {
 		return contracts.Reply{}, false

@@ -90,7 +90,7 @@ func (b branch) findInheritedAnswer(f effect, question contracts.Question) (cont
 		return contracts.Event{}, false
 	}
 	if question.Kind == contracts.AskRetry {
-		// For a failure that the earlier run met, the redo is the resume.
+		// A step that failed in the earlier run goes on at once: starting the redo counts as its resume.
 		last, isInherited := b.lastResultIfInherited(question.End.Step)
 		goesOn := isInherited && !b.hasGoneOnSince(last.Seq, question.Step) && !b.run.IsCancelled(question.End.Step)
 		return contracts.Event{From: last.From, Answer: new("")}, goesOn

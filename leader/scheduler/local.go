@@ -43,7 +43,7 @@ func (l *Local) Run(ctx context.Context, run *logs.Run, config Config) contracts
 	return end
 }
 
-// Post hands the execution an answer or a cancel. Any goroutine may call it.
+// Post hands the execution an event for its Inbox. Any goroutine may call it.
 func (l *Local) Post(e contracts.Event) {
 	l.submit(func() { l.inbox.Events = append(l.inbox.Events, e) })
 }

@@ -54,11 +54,11 @@ func (x *execution) isForUser(f effect, request worker.LaunchRequest) bool {
 // job slot. Unless that finishes the attempt, the agent must go on.
 func (b branch) leaveToUser(f effect, request worker.LaunchRequest) (reply contracts.Reply, finished bool) {
 	b.takeOpening(f.step)
-	request.Call = b.callAtWork(f, request.Call)
+	request.Call = b.callAsLaunched(f, request.Call)
 	key := openedKey(f, request)
 	if _, isLent := b.run.Question(key); !isLent {
 		request.Opened = &worker.Opened{}
-		b.askUser(f, key, b.launch(f, request, b.stopping))
+		b.recordLent(f, key, b.launch(f, request, b.stopping))
 	}
 	request.Relaunch = true
 	for {
@@ -68,7 +68,7 @@ func (b branch) leaveToUser(f effect, request worker.LaunchRequest) (reply contr
 		result := b.launch(f, request, never)
 		switch {
 		case result.HumanDir != "": // the user is still in there, or a blocker kept the files from being saved
-			b.askUser(f, key, result)
+			b.recordLent(f, key, result)
 			continue
 		case b.run.IsCancelled(f.step):
 			result.Reply.Error = cancelledError()
@@ -82,8 +82,8 @@ func (b branch) leaveToUser(f effect, request worker.LaunchRequest) (reply contr
 	}
 }
 
-// askUser records that a launch has lent its workspace.
-func (b branch) askUser(f effect, key contracts.Key, lent worker.LaunchResult) {
+// recordLent records that a launch has lent its workspace, with the question whose answer hands it back.
+func (b branch) recordLent(f effect, key contracts.Key, lent worker.LaunchResult) {
 	b.recordOrPark(contracts.Event{Step: f.step, Key: f.key, Suspension: &contracts.Suspension{}})
 	question := contracts.Question{
 		Step:   f.step,
@@ -100,8 +100,8 @@ func (b branch) askUser(f effect, key contracts.Key, lent worker.LaunchResult) {
 	}
 }
 
-// callAtWork returns a call as it was last launched, which a rate limit may have moved to a fallback.
-func (x *execution) callAtWork(f effect, asked contracts.Call) contracts.Call {
+// callAsLaunched returns a call as it was last launched, which a rate limit may have moved to a fallback.
+func (x *execution) callAsLaunched(f effect, asked contracts.Call) contracts.Call {
 	last := x.run.Step(f.step).LastAgentLaunch()
 	calls := x.withFallbacks(asked)
 	for _, call := range calls {

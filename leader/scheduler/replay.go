@@ -169,8 +169,8 @@ func (b branch) Note(note contracts.Note) {
 	b.recordOrPark(contracts.Event{Step: f.step, Key: f.key, Note: &note})
 }
 
-// Rivals records them, unless the journal has them. No other effect depends on that, so it is no divergence if the
-// journal of an earlier version lacks them.
+// Rivals records which steps do the same job, unless the journal has that. No other effect depends on it, so it is no
+// divergence if the journal of an earlier version lacks it.
 func (b branch) Rivals(pattern contracts.StepID, steps []contracts.StepID) {
 	f := b.replay.nextEffect(pattern, rivalsEffect, string(contracts.JSON(steps)))
 	if recorded, found := b.run.Recorded(f.key); !found || !f.matches(recorded) {

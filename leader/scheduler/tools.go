@@ -60,7 +60,7 @@ func (t toolScheduler) Send(
 	ctx context.Context, r team.Request, to contracts.AgentName, text string, files contracts.Commit,
 ) (team.SubcallResult, error) {
 	return t.runSubcall(ctx, r, func(b branch, step contracts.StepID) (team.SubcallResult, error) {
-		if to.Spawned() { // under such a name, a pair would have five exchanges more
+		if to.Spawned() { // such a name would get a pair past contracts.MaxExchanges
 			return team.SubcallResult{}, errNoSuchAgent
 		}
 		call, err := b.newSubcall(r, step, to, files)
@@ -89,7 +89,7 @@ var errLeaderHasRuled = team.PublicError("The leader has ruled on your exchange 
 func (x *execution) exchangesUpTo(step contracts.StepID, latest contracts.Exchange) []contracts.Exchange {
 	var exchanges []contracts.Exchange
 	for _, e := range x.run.Notes {
-		if e.Note.Exchange == nil || !sameConversation(*e.Note.Exchange, latest) {
+		if e.Note.Exchange == nil || !samePair(*e.Note.Exchange, latest) {
 			continue
 		}
 		exchange := *e.Note.Exchange
@@ -104,8 +104,8 @@ func (x *execution) exchangesUpTo(step contracts.StepID, latest contracts.Exchan
 	return exchanges
 }
 
-// sameConversation reports whether two messages are between the same two agents, in the same step of the flow.
-func sameConversation(a, b contracts.Exchange) bool {
+// samePair reports whether two messages are between the same two agents, in the same step of the flow.
+func samePair(a, b contracts.Exchange) bool {
 	sameDirection := a.From == b.From && a.To == b.To
 	oppositeDirection := a.From == b.To && a.To == b.From
 	return a.Origin == b.Origin && (sameDirection || oppositeDirection)

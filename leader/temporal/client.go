@@ -81,7 +81,7 @@ func (c *Cluster) Execute(ctx context.Context, execution leader.ClusterExecution
 		if err := c.begin(execution, remote); err != nil {
 			return contracts.ExecutionEnd{}, err
 		}
-		p.turnTo(workflowID(execution.Run))
+		p.switchTo(workflowID(execution.Run))
 		end, err := c.follow(ctx, execution, remote, p)
 		if err != nil || end.Reason != scheduler.RuntimeFull {
 			return end, err

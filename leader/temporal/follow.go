@@ -94,7 +94,7 @@ func explainPollError(err error) error {
 type poller struct {
 	client     client.Client
 	workflowID string
-	// outbox holds the answers and cancels, of which the workflow has received the first sent.
+	// outbox holds the events for the workflow's inbox. sent counts those that it has received.
 	outbox []contracts.Event
 	sent   int
 
@@ -102,8 +102,8 @@ type poller struct {
 	lastErr error
 }
 
-// turnTo changes the workflow. It gets the whole outbox, since the last one may have been ending as some of that came.
-func (p *poller) turnTo(workflowID string) {
+// switchTo changes the workflow. The whole outbox is sent again, since one that is ending may drop events.
+func (p *poller) switchTo(workflowID string) {
 	p.workflowID = workflowID
 	p.sent = 0
 }

@@ -25,7 +25,7 @@ const (
 
 	// journalSignal carries a page of the events from before the workflow.
 	journalSignal = "journal"
-	// inboxSignal carries an answer or a cancel.
+	// inboxSignal carries an event for the scheduler.Inbox.
 	inboxSignal = "mail"
 	// spendingSignal carries a spendingReport.
 	spendingSignal = "spending"

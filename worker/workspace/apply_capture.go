@@ -29,8 +29,8 @@ func (t workTree) clearUnchangedFlags() error {
 
 // captureDelivered corrects a capture at the paths that an earlier apply wrote, and returns the new tree.
 // A capture misses a new file if it is ignored, or differs from a tracked one only in case. Only those
-// that are the work's own are added, since any other is the user's.
-func (t workTree) captureDelivered(delivered []string, worksOwn pathSet) (Tree, error) {
+// in addedByWork are added, since any other is the user's.
+func (t workTree) captureDelivered(delivered []string, addedByWork pathSet) (Tree, error) {
 	entries, err := t.list("ls-files", "-z")
 	if err != nil {
 		return "", err
@@ -45,7 +45,7 @@ func (t workTree) captureDelivered(delivered []string, worksOwn pathSet) (Tree, 
 		}
 		isThere := names.hasExactly(t.dir, path)
 		switch {
-		case isThere && !captured[path] && worksOwn[path]:
+		case isThere && !captured[path] && addedByWork[path]:
 			found.added = append(found.added, path)
 		case !isThere && captured[path]:
 			found.deleted = append(found.deleted, path)

@@ -30,6 +30,11 @@ func (v version) asAbsent() version {
 	return version(absentMode + " " + strings.Repeat("0", len(v.object())))
 }
 
+func (v version) mode() string {
+	mode, _, _ := strings.Cut(string(v), " ")
+	return mode
+}
+
 func (v version) object() string {
 	_, object, _ := strings.Cut(string(v), " ")
 	return object

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// fileState tells apart all that can be at a path. Its zero value means that nothing is there.
+// fileState is what is at a path: a file, a link or a folder. Its zero value means that nothing is there.
 type fileState struct {
 	Mode fs.FileMode
 	// Content is the hash of a file, the target of a link, or emptyFolder. It is never empty for something that exists.

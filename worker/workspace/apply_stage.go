@@ -58,17 +58,12 @@ func (s stager) stage(dir string) ([]move, error) {
 		if !deltas[old].Existed() {
 			continue
 		}
-		modeChanged := modeOf(deltas[old].Old) != modeOf(deltas[m.Path].New)
+		modeChanged := version(deltas[old].Old).mode() != version(deltas[m.Path].New).mode()
 		if err := inheritAccess(moves[i].source, filepath.Join(s.repo.Root, old), modeChanged); err != nil {
 			return nil, err
 		}
 	}
 	return moves, nil
-}
-
-func modeOf(version string) string {
-	mode, _, _ := strings.Cut(version, " ")
-	return mode
 }
 
 // requireUnedited returns a conflict if a file of the change has been edited since it was captured.
@@ -77,8 +72,7 @@ func (s stager) requireUnedited() error {
 	if err != nil {
 		return err
 	}
-	changed := newPathSet(s.change.deltas.Paths())
-	_, edited := partition(found.all(), func(file string) bool { return changed[file] })
+	_, edited := partition(found.all(), newPathSet(s.change.deltas.Paths()).has)
 	if len(edited) > 0 {
 		return &ConflictError{Files: edited}
 	}
@@ -87,12 +81,12 @@ func (s stager) requireUnedited() error {
 
 // checkOut has the user's git write the new files into dir, with the user's filters, line ends and umask.
 func (s stager) checkOut(dir string) error {
-	var input strings.Builder
+	var written []string
 	changesAttributes := false
 	for _, delta := range s.change.deltas {
 		changesAttributes = changesAttributes || filepath.Base(delta.Path) == ".gitattributes"
 		if !version(delta.New).isAbsent() {
-			input.WriteString(delta.Path + "\x00")
+			written = append(written, delta.Path)
 		}
 	}
 	index, cleanup, err := s.repo.tempIndex()
@@ -107,8 +101,7 @@ func (s stager) checkOut(dir string) error {
 	if changesAttributes {
 		g = s.withAttributesOfIndex(g, dir)
 	}
-	_, err = g.runRaw(input.String(), "checkout-index", "--prefix="+dir+"/", "-z", "--stdin")
-	return err
+	return g.checkoutIndex(written, "--prefix="+dir+"/")
 }
 
 // withAttributesOfIndex hides the user's .gitattributes files, which checkout-index would prefer to the new ones,

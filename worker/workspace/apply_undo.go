@@ -53,7 +53,7 @@ func (r *Repo) saveUndo(name string, undo undoFile) error {
 	var objects strings.Builder
 	for _, delta := range slices.Concat(undo.Files, undo.Index.Always) {
 		for _, side := range []version{version(delta.Old), version(delta.New)} {
-			if !side.isAbsent() && modeOf(string(side)) != submoduleMode {
+			if !side.isAbsent() && side.mode() != submoduleMode {
 				fmt.Fprintln(&objects, side.object())
 			}
 		}
