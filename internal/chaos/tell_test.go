@@ -29,8 +29,10 @@ func playTell(m *machine) {
 			m.goOnInBackground()
 		}
 		message := fmt.Sprint("message-", n)
-		ended, _ := m.disturb(anyMoment, "tell", message)
-		if ended.Code != killedCode {
+		ended, interrupted := m.disturb(anyMoment, "tell", message)
+		// A SIGKILL of the run is no reason for tell to fail, but the dead disk is.
+		lostItsDisk := interrupted && m.scenario.fault == powerCut
+		if ended.Code != killedCode && !lostItsDisk {
 			m.requireSuccess(ended)
 		}
 		isAcknowledged[message] = ended.Code == 0
