@@ -65,8 +65,9 @@ func TestOpenOnATerminal(t *testing.T) {
 	}
 }
 
-// hangUp ends the terminal's session, as closing its window does.
+// hangUp ends the terminal's session, as closing its window does. Its shell is killed, since under nohup it would
+// ignore SIGHUP. The kernel then hangs up on the program in the foreground.
 func (t *terminal) hangUp() {
-	_, err := t.pty.WriteString("kill -HUP $(ps -o sid= -p $$)\n")
+	_, err := t.pty.WriteString("kill -KILL $(ps -o sid= -p $$)\n")
 	must(t.T, err)
 }
