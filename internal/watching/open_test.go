@@ -7,11 +7,12 @@ import (
 )
 
 // editor stands for an agent's CLI. It changes the terminal's modes, and runs each line that it reads.
+// Its loop starts no program: if Ctrl-Z stops a child of sh between vfork and exec, sh itself never stops.
 const editor = `#!/bin/sh
 stty -echo
 trap 'echo interrupted' INT
 echo "editor $((20 + 1))"
-while :; do read -r line && eval "$line"; tty -s || exit 0; done
+while :; do read -r line && eval "$line"; test -t 0 || exit 0; done
 `
 
 func TestOpenOnATerminal(t *testing.T) {
