@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -88,10 +89,13 @@ func (r *rig) skipWithoutBubblewrap() {
 
 // bubblewrap returns the path of the bwrap that comes with Codex.
 func bubblewrap(t *testing.T) string {
+	if runtime.GOOS != "linux" {
+		t.Skip("there is no bubblewrap off Linux")
+	}
 	program, _ := os.Readlink(filepath.Join(sandbox.BinDir(t, codex.agent), "codex"))
 	found, _ := filepath.Glob(filepath.Join(program, "../../@openai/codex-linux-*/vendor/*/codex-resources/bwrap"))
 	if len(found) == 0 {
-		t.Skip("there is no bubblewrap off Linux")
+		t.Fatalf("no bwrap was found beside %s", program)
 	}
 	return found[0]
 }
