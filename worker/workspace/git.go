@@ -33,6 +33,7 @@ type git struct {
 	dir    string
 	env    []string
 	config []string // key=value
+	index  string   // set by withIndex
 	// conversion describes what the configuration does to the content of files.
 	conversion conversion
 	// lock is inherited by git, so that a workspace stays locked while git outlives a killed convene.
@@ -239,6 +240,8 @@ func updateIndexArgs(flags []string) []string {
 
 // writeTree does not batch its flushes. In a batch, git says nothing if it cannot move a tree into place.
 func (g git) writeTree() (Tree, error) {
+	release := g.holdIndex()
+	defer release()
 	tree, err := g.withConfig(flushEachFile).run("write-tree")
 	return Tree(tree), err
 }

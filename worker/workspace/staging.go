@@ -46,6 +46,8 @@ func (s staging) finish(e edits) (Tree, error) {
 		s.cancel()
 		return s.files.stage(e)
 	}
+	release := s.files.holdIndex()
+	defer release()
 	if _, err := s.git.finish(joinNUL(written)); err != nil {
 		return "", err
 	}
