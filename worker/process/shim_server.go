@@ -88,7 +88,6 @@ func runRequest(ctx context.Context, req request, files commandFiles) response {
 	if err != nil {
 		return response{Failure: err.Error()}
 	}
-	defer signal.Stop(t.childExits)
 	t.root, err = startCommand(req, files)
 	if err != nil {
 		return startFailure(err)

@@ -27,12 +27,32 @@ func executable() (string, error) { return "/proc/self/exe", nil }
 
 // waitWithoutReaping blocks until a child has exited, and leaves it a zombie.
 func waitWithoutReaping(pid int) {
+	pollForExit(pid)
 	for {
 		err := unix.Waitid(unix.P_PID, pid, &unix.Siginfo{}, unix.WEXITED|unix.WNOWAIT, nil)
 		if !errors.Is(err, unix.EINTR) {
 			return
 		}
 	}
+}
+
+// pollForExit waits in Go's poller, if the kernel allows that. While a thread is blocked in waitid instead, the runtime
+// wakes every 20 µs to look at it.
+func pollForExit(pid int) {
+	fd, err := unix.PidfdOpen(pid, unix.PIDFD_NONBLOCK)
+	if err != nil {
+		return
+	}
+	file := os.NewFile(uintptr(fd), "pidfd")
+	defer closeAll(file)
+	conn, err := file.SyscallConn()
+	if err != nil {
+		return
+	}
+	_ = conn.Read(func(fd uintptr) (hasExited bool) {
+		ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+		return ready != 0
+	})
 }
 
 // eachProcess visits every process in order of pid; not every kernel has

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -37,17 +38,22 @@ type tree struct {
 	root       int  // the command
 	ended      bool // the root has been reaped
 	status     syscall.WaitStatus
-	childExits chan os.Signal
+	childExits <-chan os.Signal
 }
 
 func newTree() (*tree, error) {
 	if err := adoptOrphans(); err != nil {
 		return nil, fmt.Errorf("become subreaper: %w", err)
 	}
-	t := &tree{childExits: make(chan os.Signal, 1)}
-	signal.Notify(t.childExits, syscall.SIGCHLD)
-	return t, nil
+	return &tree{childExits: watchChildExits()}, nil
 }
+
+// watchChildExits serves all of a shim's commands, since to begin and end a watch takes as long as a quick one.
+var watchChildExits = sync.OnceValue(func() <-chan os.Signal {
+	exits := make(chan os.Signal, 1)
+	signal.Notify(exits, syscall.SIGCHLD)
+	return exits
+})
 
 // anyChild is wait4's wildcard.
 const anyChild = -1
