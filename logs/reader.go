@@ -2,12 +2,13 @@ package logs
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
+
+	"github.com/segmentio/encoding/json"
 
 	"convene/contracts"
 )
@@ -71,8 +72,8 @@ func (r *Reader) ReadNew(each func(contracts.Event)) error {
 
 // parse decodes the journal's next line, and makes sure that it belongs there.
 func (r *Reader) parse(line []byte) (contracts.Event, error) {
-	var e contracts.Event
-	if err := json.Unmarshal(line, &e); err != nil {
+	e, err := decodeEvent(line)
+	if err != nil {
 		return e, r.damaged(err)
 	}
 	isSpec := e.Kind() == contracts.SpecEvent
@@ -85,6 +86,13 @@ func (r *Reader) parse(line []byte) (contracts.Event, error) {
 		return e, r.damaged(errors.New("a line is missing or out of place"))
 	}
 	return e, nil
+}
+
+// decodeEvent does not use encoding/json, which takes most of the time of a command on a long run.
+func decodeEvent(line []byte) (contracts.Event, error) {
+	var e contracts.Event
+	err := json.Unmarshal(line, &e)
+	return e, err
 }
 
 func (r *Reader) damaged(cause error) error {
