@@ -52,9 +52,10 @@ func (a *app) runInForeground(execution *leader.Execution) *logs.Run {
 		follower.prompter = newPrompter(a.stdin, a.stderr, a.hints(run), execution)
 	}
 	following, stopFollowing := context.WithCancel(context.Background())
+	changes := execution.Changes(following)
 	var display sync.WaitGroup
 	display.Go(func() {
-		_ = follower.follow(following, ctx) // the execution itself reports a broken journal
+		_ = follower.follow(following, ctx, changes) // the execution itself reports a broken journal
 	})
 	execution.Run(ctx, attended)
 	stopFollowing()

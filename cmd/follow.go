@@ -52,12 +52,11 @@ func (a *app) addLiveView(ctx context.Context, f *follower) {
 	f.live = view.NewLive(f.screen, f.reader, options)
 }
 
-// follow shows progress until ctx ends. It draws the live view only until drawing ends, so that what is printed while
-// a cancelled run stops stays on the screen.
-func (f *follower) follow(ctx, drawing context.Context) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
+// follow shows progress until ctx ends, which must close changes. It draws the live view only until drawing ends, so
+// that what is printed while a cancelled run stops stays on the screen.
+func (f *follower) follow(ctx, drawing context.Context, changes <-chan struct{}) error {
 	drawing, stopDrawing := context.WithCancel(drawing)
+	defer stopDrawing()
 	context.AfterFunc(ctx, stopDrawing)
 	if f.live != nil {
 		defer f.live.Finish()
@@ -66,7 +65,6 @@ func (f *follower) follow(ctx, drawing context.Context) error {
 		defer f.prompter.withdraw()
 	}
 	run := f.reader.Run
-	changes := logs.Watch(ctx, string(run.Dir)).Changes // closes when ctx ends
 	for {
 		lastRead := ctx.Err() != nil // decided before the read, so that no event is missed
 		if err := f.reader.Refresh(f.printEvent); err != nil {

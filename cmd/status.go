@@ -65,7 +65,7 @@ func (a *app) watch(ctx context.Context, dir logs.Dir) (*logs.Run, error) {
 	defer stop()
 	follower := &follower{screen: a.stderr, reader: logs.NewReader(dir), watchOnly: true}
 	a.addLiveView(ctx, follower)
-	if err := follower.follow(ctx, ctx); err != nil {
+	if err := follower.follow(ctx, ctx, logs.Watch(ctx, string(dir)).Changes); err != nil {
 		return nil, err
 	}
 	return follower.reader.Run, nil

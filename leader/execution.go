@@ -33,6 +33,14 @@ func PrestartShim() { go process.Prestart() }
 // State returns the run's state, which Run keeps changing until it returns.
 func (e *Execution) State() *logs.Run { return e.recorder.run }
 
+// Changes signals as a logs.Watcher of the journal would, until ctx ends. Call it before Run. It asks the system for no
+// watch, since closing one holds up the exit on Linux.
+func (e *Execution) Changes(ctx context.Context) <-chan struct{} {
+	watcher := logs.Watch(ctx)
+	e.recorder.observers = append(e.recorder.observers, func(*logs.Run, contracts.Event) { watcher.Signal() })
+	return watcher.Changes
+}
+
 // Run takes the run as far as it can go, delivers its work, and closes the execution. Afterwards State().End is set.
 //
 // Cancelling ctx cancels the run. attended means that a person is there to answer, so a question does not pause it.

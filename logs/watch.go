@@ -16,24 +16,39 @@ type Watcher struct {
 	// Changes is closed when the context ends.
 	Changes <-chan struct{}
 	notify  *fsnotify.Watcher
+	told    chan struct{}
 }
 
-// Watch signals at once, whenever something in the folders changes, and every pollInterval.
+// Watch signals at once, whenever something in the folders changes, after Signal, and every pollInterval.
 func Watch(ctx context.Context, dirs ...string) *Watcher {
 	changes := make(chan struct{}, 1)
-	w := &Watcher{Changes: changes}
-	if notify, err := fsnotify.NewWatcher(); err == nil {
-		w.notify = notify
-		context.AfterFunc(ctx, func() { _ = notify.Close() })
+	w := &Watcher{Changes: changes, told: make(chan struct{}, 1)}
+	if len(dirs) > 0 {
+		w.startNotify(ctx)
 	}
 	for _, dir := range dirs {
 		w.Add(dir)
 	}
-	go w.signal(ctx, changes)
+	go w.forward(ctx, changes)
 	return w
 }
 
-func (w *Watcher) signal(ctx context.Context, changes chan<- struct{}) {
+func (w *Watcher) startNotify(ctx context.Context) {
+	if notify, err := fsnotify.NewWatcher(); err == nil {
+		w.notify = notify
+		context.AfterFunc(ctx, func() { _ = notify.Close() })
+	}
+}
+
+// Signal reports a change that this process has made. It does not block.
+func (w *Watcher) Signal() {
+	select {
+	case w.told <- struct{}{}:
+	default:
+	}
+}
+
+func (w *Watcher) forward(ctx context.Context, changes chan<- struct{}) {
 	defer close(changes)
 	var events chan fsnotify.Event
 	var lost chan error
@@ -50,6 +65,7 @@ func (w *Watcher) signal(ctx context.Context, changes chan<- struct{}) {
 		select {
 		case <-events:
 		case <-lost: //nolint:errcheck // lost events only mean that it is time to look
+		case <-w.told:
 		case <-ticker.C:
 		case <-ctx.Done():
 		}
