@@ -2,6 +2,7 @@ package leader
 
 import (
 	"fmt"
+	"sync"
 
 	"convene/contracts"
 	"convene/logs"
@@ -33,11 +34,14 @@ func (p *Project) Standings(runs []*logs.Run) []Standing {
 	for _, run := range runs {
 		pairs = append(pairs, placesToLook(run)...)
 	}
+	hasOrigin := sync.OnceValue(func() bool { return p.checkout.HasRemote(workspace.Origin) })
+	if len(pairs) > 0 {
+		go hasOrigin()
+	}
 	distances, err := p.checkout.Distances(pairs)
 	if err != nil {
 		p.options.Warn(fmt.Errorf("cannot compare results with your branches: %w", err))
 	}
-	hasOrigin := len(distances) > 0 && p.checkout.HasRemote(workspace.Origin)
 
 	var standings []Standing
 	for _, run := range runs {
@@ -46,10 +50,10 @@ func (p *Project) Standings(runs []*logs.Run) []Standing {
 	return standings
 }
 
-func (p *Project) standing(run *logs.Run, distances workspace.Distances, hasOrigin bool) Standing {
+func (p *Project) standing(run *logs.Run, distances workspace.Distances, hasOrigin func() bool) Standing {
 	standing := Standing{StartBranch: workspace.ShortName(run.Spec.StartRef)}
 	for _, place := range placesToLook(run) {
-		if distance, found := distances[place]; found && distance.Ahead == 0 {
+		if distance, found := distances[place]; found && !distance.IsAhead {
 			standing.LandedOn = workspace.ShortName(place.Ref)
 		}
 	}
@@ -57,11 +61,11 @@ func (p *Project) standing(run *logs.Run, distances workspace.Distances, hasOrig
 		return standing
 	}
 	standing.Applied = p.checkout.AppliedState(run.End.Commit)
-	fromStart, found := distances[workspace.CommitOnBranch{Commit: run.End.Commit, Ref: run.Spec.StartRef}]
+	fromStart, found := distances[resultOnStartBranch(run)]
 	if found && standing.LandedOn == "" {
 		standing.Behind = fromStart.Behind
 		standing.CanLand = run.End.IsDeliverable() && run.Outcome() != contracts.Running
-		standing.CanPush = standing.CanLand && hasOrigin
+		standing.CanPush = standing.CanLand && hasOrigin()
 	}
 	return standing
 }
@@ -84,9 +88,14 @@ func placesToLook(run *logs.Run) []workspace.CommitOnBranch {
 		}
 	}
 	if run.HasChange() && run.Spec.StartRef != "" {
-		places = append(places, workspace.CommitOnBranch{Commit: run.End.Commit, Ref: run.Spec.StartRef})
+		places = append(places, resultOnStartBranch(run))
 	}
 	return places
+}
+
+// resultOnStartBranch is for a run that has a change.
+func resultOnStartBranch(run *logs.Run) workspace.CommitOnBranch {
+	return workspace.CommitOnBranch{Commit: run.End.Commit, Ref: run.Spec.StartRef, Base: run.DiffBase()}
 }
 
 // isRebaseOfResult reports whether an earlier rebase made commit from the work that is the result again. A queue that

@@ -1,7 +1,8 @@
 package workspace
 
 import (
-	"maps"
+	"cmp"
+	"fmt"
 	"math/big"
 	"slices"
 	"strings"
@@ -13,42 +14,76 @@ import (
 type CommitOnBranch struct {
 	Commit contracts.Commit
 	Ref    string
+	// Base, if set, is known to be behind Commit. While the branch is still there, no history has to be read.
+	Base contracts.Commit
 }
 
-// Distance counts the commits that only a commit has, and those that only a branch has.
-type Distance struct{ Ahead, Behind int }
+// Distance is how a commit stands to a branch.
+type Distance struct {
+	// IsAhead says that the branch lacks the commit.
+	IsAhead bool
+	// Behind counts the commits that only the branch has.
+	Behind int
+}
 
 // Distances has the distance of each pair.
 type Distances map[CommitOnBranch]Distance
 
-// Distances measures any number of pairs with four git commands. It leaves out those whose commit or branch is gone.
+// Distances measures any number of pairs with at most four git commands. It leaves out those whose commit or branch
+// is gone.
 func (p Project) Distances(pairs []CommitOnBranch) (Distances, error) {
 	if len(pairs) == 0 || !p.IsRepo {
 		return nil, nil
 	}
 	g := newGit(p.Root)
-	tips, err := readBranchTips(g)
-	if err != nil {
+	waitForTips := async(func() (map[string]contracts.Commit, error) { return readBranchTips(g) })
+	existing, existingErr := findExisting(g, pairs)
+	tips, tipsErr := waitForTips()
+	if err := cmp.Or(tipsErr, existingErr); err != nil {
 		return nil, err
 	}
-	wanted := map[string]bool{}
-	for _, pair := range pairs {
-		if tip, found := tips[pair.Ref]; found {
-			wanted[string(pair.Commit)] = true
-			wanted[string(tip)] = true
-		}
-	}
-	graph, err := readAncestry(g, slices.Sorted(maps.Keys(wanted)))
-	if err != nil {
-		return nil, err
-	}
+
 	distances := Distances{}
+	var unknown []CommitOnBranch
+	var heads []contracts.Commit
 	for _, pair := range pairs {
-		if distance, found := graph.distance(pair.Commit, tips[pair.Ref]); found {
-			distances[pair] = distance
+		switch tip := tips[pair.Ref]; {
+		case tip == "" || !existing[pair.Commit]:
+		case tip == pair.Base:
+			distances[pair] = Distance{IsAhead: true}
+		default:
+			unknown = append(unknown, pair)
+			heads = append(heads, pair.Commit, tip)
 		}
+	}
+	graph, err := readAncestry(g, heads)
+	if err != nil {
+		return nil, err
+	}
+	for _, pair := range unknown {
+		distances[pair] = graph.distance(pair.Commit, tips[pair.Ref])
 	}
 	return distances, nil
+}
+
+// findExisting returns a set that has those of the pairs' commits which git has not collected.
+func findExisting(g git, pairs []CommitOnBranch) (map[contracts.Commit]bool, error) {
+	var input strings.Builder
+	for _, pair := range pairs {
+		fmt.Fprintln(&input, pair.Commit)
+	}
+	// With --missing, a partial clone does not go and fetch what it lacks.
+	listed, err := g.runWithInput(input.String(),
+		"rev-list", "--no-walk", "--missing=allow-any", "--ignore-missing", "--stdin")
+	return commitSet(listed), err
+}
+
+func commitSet(listed string) map[contracts.Commit]bool {
+	set := map[contracts.Commit]bool{}
+	for commit := range strings.FieldsSeq(listed) {
+		set[contracts.Commit(commit)] = true
+	}
+	return set
 }
 
 func readBranchTips(g git) (map[string]contracts.Commit, error) {
@@ -69,26 +104,20 @@ type ancestry struct {
 	reachedBy []*big.Int
 }
 
-// readAncestry returns the ancestry of those of the commits that exist.
-func readAncestry(g git, commits []string) (ancestry, error) {
+func readAncestry(g git, commits []contracts.Commit) (ancestry, error) {
 	a := ancestry{heads: map[contracts.Commit]int{}}
 	if len(commits) == 0 {
 		return a, nil
 	}
-	// With --missing, a partial clone does not go and fetch what it lacks.
-	existing, err := g.runWithInput(strings.Join(commits, "\n")+"\n",
-		"rev-list", "--no-walk", "--missing=allow-any", "--ignore-missing", "--stdin")
-	if err != nil {
-		return a, err
-	}
-	heads := strings.Fields(existing)
+	var heads []string
 	bits := map[string]*big.Int{}
-	for i, head := range heads {
-		a.heads[contracts.Commit(head)] = i
-		bits[head] = new(big.Int).SetBit(new(big.Int), i, 1)
+	for i, head := range slices.Compact(slices.Sorted(slices.Values(commits))) {
+		heads = append(heads, string(head))
+		a.heads[head] = i
+		bits[string(head)] = new(big.Int).SetBit(new(big.Int), i, 1)
 	}
 
-	input := existing + "\n"
+	input := strings.Join(heads, "\n") + "\n"
 	if shared, err := g.run(append([]string{"merge-base", "--octopus"}, heads...)...); err == nil {
 		input += "^" + shared + "\n" // without one, all history is read
 	}
@@ -107,21 +136,17 @@ func readAncestry(g git, commits []string) (ancestry, error) {
 	return a, err
 }
 
-// distance compares two heads, and reports whether both exist.
-func (a ancestry) distance(commit, tip contracts.Commit) (Distance, bool) {
-	ours, hasCommit := a.heads[commit]
-	theirs, hasTip := a.heads[tip]
-	if !hasCommit || !hasTip {
-		return Distance{}, false
-	}
+// distance compares two heads.
+func (a ancestry) distance(commit, tip contracts.Commit) Distance {
+	ours, theirs := a.heads[commit], a.heads[tip]
 	var distance Distance
 	for _, bits := range a.reachedBy {
 		switch inOurs, inTheirs := bits.Bit(ours) == 1, bits.Bit(theirs) == 1; {
 		case inOurs && !inTheirs:
-			distance.Ahead++
+			distance.IsAhead = true
 		case inTheirs && !inOurs:
 			distance.Behind++
 		}
 	}
-	return distance, true
+	return distance
 }

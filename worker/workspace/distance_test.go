@@ -21,18 +21,21 @@ func TestDistancesAreGitsOwn(t *testing.T) {
 		project, err := Find(dir)
 		must(t, err)
 		gone := contracts.Commit(strings.Repeat("1", 40))
-		pairs := []CommitOnBranch{{gone, "refs/heads/main"}}
+		pairs := []CommitOnBranch{{Commit: gone, Ref: "refs/heads/main"}}
 		want := map[CommitOnBranch]Distance{}
 		for commit := range strings.FieldsSeq(shell(t, dir, "git rev-list --all ^early~")) {
-			pairs = append(pairs, CommitOnBranch{contracts.Commit(commit), "refs/heads/gone"})
+			pairs = append(pairs, CommitOnBranch{Commit: contracts.Commit(commit), Ref: "refs/heads/gone"})
+			parent := strings.TrimSpace(shell(t, dir, "git rev-list --first-parent --skip=1 --max-count=1 "+commit))
 			for ref := range strings.FieldsSeq(shell(t, dir, "git for-each-ref --format='%(refname)'")) {
-				var distance Distance
+				var ahead, behind int
 				counts := shell(t, dir, "git rev-list --left-right --count "+commit+"..."+ref)
-				_, err := fmt.Sscan(counts, &distance.Ahead, &distance.Behind)
+				_, err := fmt.Sscan(counts, &ahead, &behind)
 				must(t, err)
-				pair := CommitOnBranch{contracts.Commit(commit), ref}
-				pairs = append(pairs, pair)
-				want[pair] = distance
+				for _, base := range []string{"", parent} {
+					pair := CommitOnBranch{Commit: contracts.Commit(commit), Ref: ref, Base: contracts.Commit(base)}
+					pairs = append(pairs, pair)
+					want[pair] = Distance{IsAhead: ahead > 0, Behind: behind}
+				}
 			}
 		}
 		got, err := project.Distances(pairs)

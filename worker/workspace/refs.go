@@ -105,11 +105,7 @@ func (r *Repo) OnNoBranch(commits []contracts.Commit) (map[contracts.Commit]bool
 		fmt.Fprintln(&input, commit)
 	}
 	listed, err := r.user.runWithInput(input.String(), "rev-list", "--ignore-missing", "--stdin", "--not", "--branches")
-	found := map[contracts.Commit]bool{}
-	for commit := range strings.FieldsSeq(listed) {
-		found[contracts.Commit(commit)] = true
-	}
-	return found, err
+	return commitSet(listed), err
 }
 
 // MergeBase returns the commit where commit diverged from ref. Its error says how to fetch what is missing.
