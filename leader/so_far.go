@@ -172,9 +172,12 @@ func (g *gatherer) merge(start contracts.Commit, pieces []piece) (contracts.Comm
 			unfinished = append(unfinished, p.change.To)
 		}
 	}
-	heads, err := g.repo.Heads(finished)
+	heads, err := g.repo.Heads(withoutInputs(finished, pieces))
 	if err != nil {
 		return "", err
+	}
+	if len(heads) == 1 { // all the others lead to it
+		start = heads[0]
 	}
 	work, err := g.mergeEach(start, heads, pieces)
 	if err != nil {
@@ -187,6 +190,17 @@ func (g *gatherer) merge(start contracts.Commit, pieces []piece) (contracts.Comm
 		}
 	}
 	return g.mergeEach(work, unfinished, pieces)
+}
+
+// withoutInputs drops the commits that a finished piece has built on, which spares git a walk through a long chain.
+func withoutInputs(commits []contracts.Commit, pieces []piece) []contracts.Commit {
+	isInput := map[contracts.Commit]bool{}
+	for _, p := range pieces {
+		if p.Finished() && !p.Resolves() && p.change.To != p.change.From {
+			isInput[p.change.From] = true
+		}
+	}
+	return slices.DeleteFunc(commits, func(commit contracts.Commit) bool { return isInput[commit] })
 }
 
 // commitsBehind returns each owner's last finished commit, unless that is one of heads. The latest is first.
