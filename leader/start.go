@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 
 	"convene/contracts"
 	"convene/leader/backlog"
@@ -59,6 +60,8 @@ type PreparedRun struct {
 
 // Prepare is the first half of Start: it chooses the flow, the base and the name of a new run, and starts nothing.
 func (p *Project) Prepare(request Request) (*PreparedRun, error) {
+	gitVersion := sync.OnceValues(workspace.GitVersion)
+	go gitVersion() //nolint:errcheck // it is asked again below, once the config has been read
 	cfg, err := loadConfig(p.checkout, request.Flags, nil)
 	if err != nil {
 		return nil, err
@@ -82,6 +85,12 @@ func (p *Project) Prepare(request Request) (*PreparedRun, error) {
 		return nil, err
 	}
 	if err := request.validate(p.checkout, spec); err != nil {
+		return nil, err
+	}
+	if _, err := gitVersion(); err != nil {
+		return nil, err
+	}
+	if err := p.checkout.Validate(); err != nil {
 		return nil, err
 	}
 	repo, err := openRepo(p.checkout)
@@ -170,10 +179,7 @@ func (r Request) validate(checkout workspace.Project, spec contracts.RunSpec) er
 	case namesRefs && !checkout.IsRepo:
 		return fmt.Errorf("--base, --against and --branch need a git repository, and %s is none", checkout.Root)
 	}
-	if _, err := workspace.GitVersion(); err != nil {
-		return err
-	}
-	return checkout.Validate()
+	return nil
 }
 
 // Spec returns what is fixed for the run's life.

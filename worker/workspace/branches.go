@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -38,23 +39,24 @@ func BranchName(ref string) string {
 // ValidateNewBranch returns an error if a new branch cannot have this name.
 func (r *Repo) ValidateNewBranch(name string) error {
 	ref := branchPrefix + name
+	waitForCheckedOut := async(func() (bool, error) { return r.isCheckedOut(name) })
+	waitForBranches := async(func() (string, error) {
+		return r.user.run("for-each-ref", "--format=%(refname)", branchPrefix)
+	})
 	formatErr := r.user.do("check-ref-format", ref)
+	checkedOut, checkedOutErr := waitForCheckedOut()
+	branches, listErr := waitForBranches()
 	if isTimeout(formatErr) {
 		return formatErr
 	}
 	if formatErr != nil || strings.HasPrefix(name, "-") || name == "HEAD" {
 		return fmt.Errorf("git does not allow %q as a branch's name", name)
 	}
-	checkedOut, err := r.isCheckedOut(name)
-	if err != nil {
+	if err := cmp.Or(checkedOutErr, listErr); err != nil {
 		return err
 	}
 	if checkedOut {
 		return fmt.Errorf("the branch %s is checked out", name)
-	}
-	branches, err := r.user.run("for-each-ref", "--format=%(refname)", branchPrefix)
-	if err != nil {
-		return err
 	}
 	for other := range strings.FieldsSeq(branches) {
 		// A ref is a file, so the branches a and a/b cannot both exist.
