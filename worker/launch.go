@@ -124,6 +124,9 @@ func (a *attempt) launchCLI(ctx context.Context, conversation contracts.Conversa
 		command.Idle = a.Limits.Idle
 	}
 	l.deniedWrites = a.shell.WatchDeniedWrites(command.Dir, command.Fence)
+	if a.call.Access != contracts.Read {
+		a.Repo.PrepareToCommit()
+	}
 	stopPolling := l.startPolling(invocation.Poll)
 	l.exit, err = process.Run(ctx, command)
 	stopPolling()

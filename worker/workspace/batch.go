@@ -43,13 +43,32 @@ func (b *batchCommand) requestByFile(content string) (string, error) {
 	return b.requestLocked(b.file+"\n", "")
 }
 
+// startAhead starts the command in the background, unless it is running.
+func (b *batchCommand) startAhead() {
+	if !b.mu.TryLock() { // locked here, so that a later stop waits for the start
+		return
+	}
+	go func() {
+		defer b.mu.Unlock()
+		_ = b.startLocked() // a request tries again, and reports the error
+	}()
+}
+
+func (b *batchCommand) startLocked() error {
+	if b.group != nil {
+		return nil
+	}
+	group, err := b.git.start(b.args)
+	if err != nil {
+		return &gitError{command: b.args[0], err: err}
+	}
+	b.group = group
+	return nil
+}
+
 func (b *batchCommand) requestLocked(input, terminator string) (string, error) {
-	if b.group == nil {
-		group, err := b.git.start(b.args)
-		if err != nil {
-			return "", &gitError{command: b.args[0], err: err}
-		}
-		b.group = group
+	if err := b.startLocked(); err != nil {
+		return "", err
 	}
 	ctx, cancel := b.git.newContext()
 	defer cancel()

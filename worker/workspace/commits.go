@@ -47,7 +47,7 @@ func (r *Repo) commit(tree Tree, message string, parents ...contracts.Commit) (c
 }
 
 func (r *Repo) storeCommit(content storedCommit) (contracts.Commit, error) {
-	hash, err := r.hashObject.requestByFile(content.text())
+	hash, err := r.hashCommit.requestByFile(content.text())
 	if err != nil {
 		return "", err
 	}

@@ -240,8 +240,6 @@ func updateIndexArgs(flags []string) []string {
 
 // writeTree does not batch its flushes. In a batch, git says nothing if it cannot move a tree into place.
 func (g git) writeTree() (Tree, error) {
-	release := g.holdIndex()
-	defer release()
 	tree, err := g.withConfig(flushEachFile).run("write-tree")
 	return Tree(tree), err
 }

@@ -48,11 +48,11 @@ func TestFilterThatLeavesAProcessDoesNotBlockCheckout(t *testing.T) {
 
 func TestHungBatchRequestTimesOutAndTheNextOneWorks(t *testing.T) {
 	repo, head := openRepo(t, nil)
-	repo.hashObject.git.timeout = shortTimeout
-	_, err := repo.hashObject.request(newFIFO(t)+"\n", "") // git waits for a writer
+	repo.hashCommit.git.timeout = shortTimeout
+	_, err := repo.hashCommit.request(newFIFO(t)+"\n", "") // git waits for a writer
 	wantErrorText(t, err, "git hash-object: did not finish")
 
-	repo.hashObject.git.timeout = 0
+	repo.hashCommit.git.timeout = 0
 	tree, err := repo.Tree(head)
 	must(t, err)
 	_, err = repo.commit(tree, "After the timeout", head)

@@ -18,7 +18,7 @@ func (g git) holdIndex() (release func()) {
 	if err != nil {
 		return func() {}
 	}
-	return func() { go file.Close() } //nolint:errcheck // it was not written to
+	return func() { go file.Close() }
 }
 
 // revertIndex gives the index the old side of each delta.

@@ -25,8 +25,8 @@ type Repo struct {
 	store    git
 	settings settings // the user's git config
 
-	// Every call compares trees, writes a commit and sets a ref, so these commands keep running.
-	diffTree, hashObject, updateRef *batchCommand
+	// Every call makes a tree, compares it, writes a commit and sets a ref, so these commands keep running.
+	catFile, hashTree, diffTree, hashCommit, updateRef *batchCommand
 
 	// deliveryLock is set while LockDeliveries holds it.
 	deliveryLock atomic.Pointer[os.File]
@@ -79,7 +79,10 @@ func (p Project) Open() (*Repo, error) {
 	r.user.conversion = r.store.conversion
 	r.diffTree = newBatchCommand(r.store.withConfig(treatHugeFilesAsBinary),
 		"diff-tree", "--stdin", "-r", "-z", "--raw", "--numstat", "--no-renames")
-	r.hashObject = newBatchCommand(r.store, "hash-object", "-t", "commit", "-w", "--stdin-paths")
+	r.catFile = newBatchCommand(r.store, "cat-file", "--batch")
+	// Without --literally, newer versions refuse trees that write-tree stores, such as one whose .gitignore is a link.
+	r.hashTree = newBatchCommand(r.store, "hash-object", "-t", "tree", "--literally", "-w", "--stdin-paths")
+	r.hashCommit = newBatchCommand(r.store, "hash-object", "-t", "commit", "-w", "--stdin-paths")
 	r.updateRef = newBatchCommand(r.user.withConfig("core.logAllRefUpdates=false"), "update-ref", "--stdin")
 	r.identities = sync.OnceValue(r.readIdentities)
 	r.ForgetRefs()
@@ -92,11 +95,25 @@ func (p Project) userGit() git {
 	return newGit(p.Root).withEnv("GIT_DIR=" + p.gitDir).withWorkTree(p.Root)
 }
 
+func (r *Repo) batchCommands() []*batchCommand {
+	return []*batchCommand{r.catFile, r.hashTree, r.diffTree, r.hashCommit, r.updateRef}
+}
+
+// PrepareToCommit starts in the background the git commands that the first commit would have to wait for.
+func (r *Repo) PrepareToCommit() {
+	for _, command := range r.batchCommands() {
+		command.startAhead()
+	}
+	go r.identities()
+}
+
 // Close ends the git commands that have kept running. They start again if they are needed.
 func (r *Repo) Close() {
-	r.diffTree.stop()
-	r.hashObject.stop()
-	r.updateRef.stop()
+	var stopping sync.WaitGroup
+	for _, command := range r.batchCommands() {
+		stopping.Go(command.stop)
+	}
+	stopping.Wait()
 }
 
 // ProtectedDirs returns the places that no agent or check may write to.

@@ -57,7 +57,7 @@ func (w *Workspace) trySnapshot(since contracts.Commit, filters Filters) (Snapsh
 	if err := w.endSubstitutes(); err != nil {
 		return Snapshot{}, err
 	}
-	staging := w.files.exactCase().beginStaging()
+	staging := w.beginStaging()
 	defer staging.cancel()
 	found, err := w.findChanges(w.files, filters)
 	if err != nil {
@@ -87,7 +87,11 @@ func (w *Workspace) trySnapshot(since contracts.Commit, filters Filters) (Snapsh
 		w.cleanAt = since
 		return s, nil
 	}
-	s.tree, err = staging.finish(found.edits)
+	var indexed Tree
+	if indexIsAtSince {
+		indexed = before
+	}
+	s.tree, err = staging.finish(indexed, found.edits)
 	if err != nil {
 		return Snapshot{}, err
 	}

@@ -28,18 +28,20 @@ func (e edits) written() []string { return slices.Concat(e.modified, e.added) }
 // staging is a stage that begins before the edits are known, so that git starts and reads the index during the search
 // for them. It is ready for the usual kind: a few written files. Until it ends, the index is locked.
 type staging struct {
+	repo  *Repo
 	files workTree
 	git   *waitingCommand
 }
 
 // beginStaging returns a staging, which the caller must cancel in any case.
-func (t workTree) beginStaging() staging {
-	g := t.withConfig(flushEachFile).requireConcealingFilters()
-	return staging{files: t, git: g.startAhead(updateIndexArgs(addFlags))}
+func (w *Workspace) beginStaging() staging {
+	files := w.files.exactCase()
+	g := files.withConfig(flushEachFile).requireConcealingFilters()
+	return staging{repo: w.repo, files: files, git: g.startAhead(updateIndexArgs(addFlags))}
 }
 
-// finish does what stage does.
-func (s staging) finish(e edits) (Tree, error) {
+// finish does what stage does. indexed is the tree that the index has, or "" if that is not known.
+func (s staging) finish(indexed Tree, e edits) (Tree, error) {
 	written := e.written()
 	isUsual := len(e.deleted) == 0 && len(written) > 0 && len(written) <= maxUnbatchedFiles
 	if !isUsual {
@@ -50,6 +52,11 @@ func (s staging) finish(e edits) (Tree, error) {
 	defer release()
 	if _, err := s.git.finish(joinNUL(written)); err != nil {
 		return "", err
+	}
+	if indexed != "" {
+		if staged, hasAll := readIndexEntries(s.files.index, written, indexed.idSize()); hasAll {
+			return s.repo.treeWith(indexed, staged)
+		}
 	}
 	return s.files.writeTree()
 }
