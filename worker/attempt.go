@@ -196,6 +196,8 @@ func (a *attempt) recoverFiles() (contracts.Commit, error) {
 // prepareWorkspace acquires a workspace, fills it with files and leases it.
 // If a set-up command fails so that the agent cannot start, it returns that command's run.
 func (a *attempt) prepareWorkspace(ctx context.Context, files contracts.Commit) (*contracts.CheckRun, error) {
+	done := a.showSlowSetup()
+	defer done()
 	mayEdit := a.call.Access != contracts.Read
 	if mayEdit { // so that the brief need not wait for these
 		go a.subjects()
