@@ -7,22 +7,29 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"convene/worker/process"
 )
 
 // batchCommand is a git command that keeps running to answer one request after another, since starting
 // git takes longer than most requests. It starts when it is first needed, and again after a failure.
+// Each request must be safe to repeat.
 type batchCommand struct {
-	git  git
-	args []string
+	git     git
+	args    []string
+	packDir string
 
 	mu    sync.Mutex
 	group *process.Group // nil if it is not running
 	file  string         // the one that requestByFile uses again and again, or ""
+	// packsAtStart is when the packs had last changed as it started.
+	packsAtStart time.Time
 }
 
-func newBatchCommand(g git, args ...string) *batchCommand { return &batchCommand{git: g, args: args} }
+func (r *Repo) newBatchCommand(g git, args ...string) *batchCommand {
+	return &batchCommand{git: g, args: args, packDir: filepath.Join(r.objectsDir(), "pack")}
+}
 
 // request sends input, reads up to the first line that ends with terminator, and returns what
 // came before the terminator. Each request has its own timeout.
@@ -43,8 +50,8 @@ func (b *batchCommand) requestByFile(content string) (string, error) {
 	return b.requestLocked(b.file+"\n", "")
 }
 
-// startAhead starts the command in the background, unless it is running.
-func (b *batchCommand) startAhead() {
+// warmUp starts the command in the background, unless it is running.
+func (b *batchCommand) warmUp() {
 	if !b.mu.TryLock() { // locked here, so that a later stop waits for the start
 		return
 	}
@@ -58,6 +65,7 @@ func (b *batchCommand) startLocked() error {
 	if b.group != nil {
 		return nil
 	}
+	b.packsAtStart = b.packsChanged()
 	group, err := b.git.start(b.args)
 	if err != nil {
 		return &gitError{command: b.args[0], err: err}
@@ -66,7 +74,29 @@ func (b *batchCommand) startLocked() error {
 	return nil
 }
 
+// packsChanged returns when a pack was last added or removed.
+func (b *batchCommand) packsChanged() time.Time {
+	info, err := os.Stat(b.packDir)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
 func (b *batchCommand) requestLocked(input, terminator string) (string, error) {
+	// Git goes on trusting a pack that `git gc` has deleted, and would not store an object that was in it.
+	if !b.packsChanged().Equal(b.packsAtStart) {
+		b.stopLocked()
+	}
+	wasIdle := b.group != nil
+	reply, err := b.tryRequest(input, terminator)
+	if err != nil && wasIdle && !isTimeout(err) { // it may have been killed meanwhile
+		return b.tryRequest(input, terminator)
+	}
+	return reply, err
+}
+
+func (b *batchCommand) tryRequest(input, terminator string) (string, error) {
 	if err := b.startLocked(); err != nil {
 		return "", err
 	}
@@ -88,6 +118,10 @@ func (b *batchCommand) stop() {
 	if b.file != "" {
 		_ = os.Remove(filepath.Join(b.git.dir, b.file)) // it is small, and nothing reads it again
 	}
+	b.stopLocked()
+}
+
+func (b *batchCommand) stopLocked() {
 	if b.group == nil {
 		return
 	}

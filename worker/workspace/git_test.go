@@ -59,6 +59,26 @@ func TestHungBatchRequestTimesOutAndTheNextOneWorks(t *testing.T) {
 	must(t, err)
 }
 
+func TestBatchCommandsThatEndedWhileIdleStartAgain(t *testing.T) {
+	w, head := checkOutHead(t, newCheckout(t, "echo a >a; commit"))
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, command := range w.repo.batchCommands() {
+		must(t, command.startLocked())
+		_, err := command.group.Request(cancelled, "", "no answer ends so") // kills it
+		if !errors.Is(err, context.Canceled) {
+			t.Fatalf("git %s: got %v", command.args[0], err)
+		}
+	}
+
+	shell(t, w.Dir, "echo b >a")
+	snapshot, err := w.Snapshot(head, testFilters)
+	must(t, err)
+	_, err = w.Commit(snapshot, RunRef("run", "step"), "Change", head)
+	must(t, err)
+	wantSame(t, "the file", shell(t, w.repo.Root, "git show refs/convene/run/step:a"), "b")
+}
+
 func TestFailedBatchRequestSaysWhy(t *testing.T) {
 	repo, head := openRepo(t, nil)
 	wantErrorText(t, repo.SetRef("refs/convene/a..b", head), "git update-ref: fatal:")

@@ -77,13 +77,13 @@ func (p Project) Open() (*Repo, error) {
 	}
 	r.store = r.storeGit(r.userRepo())
 	r.user.conversion = r.store.conversion
-	r.diffTree = newBatchCommand(r.store.withConfig(treatHugeFilesAsBinary),
+	r.diffTree = r.newBatchCommand(r.store.withConfig(treatHugeFilesAsBinary),
 		"diff-tree", "--stdin", "-r", "-z", "--raw", "--numstat", "--no-renames")
-	r.catFile = newBatchCommand(r.store, "cat-file", "--batch")
+	r.catFile = r.newBatchCommand(r.store, "cat-file", "--batch")
 	// Without --literally, newer versions refuse trees that write-tree stores, such as one whose .gitignore is a link.
-	r.hashTree = newBatchCommand(r.store, "hash-object", "-t", "tree", "--literally", "-w", "--stdin-paths")
-	r.hashCommit = newBatchCommand(r.store, "hash-object", "-t", "commit", "-w", "--stdin-paths")
-	r.updateRef = newBatchCommand(r.user.withConfig("core.logAllRefUpdates=false"), "update-ref", "--stdin")
+	r.hashTree = r.newBatchCommand(r.store, "hash-object", "-t", "tree", "--literally", "-w", "--stdin-paths")
+	r.hashCommit = r.newBatchCommand(r.store, "hash-object", "-t", "commit", "-w", "--stdin-paths")
+	r.updateRef = r.newBatchCommand(r.user.withConfig("core.logAllRefUpdates=false"), "update-ref", "--stdin")
 	r.identities = sync.OnceValue(r.readIdentities)
 	r.ForgetRefs()
 	r.filesKeptLF = sync.OnceValues(r.readFilesKeptLF)
@@ -102,7 +102,7 @@ func (r *Repo) batchCommands() []*batchCommand {
 // PrepareToCommit starts in the background the git commands that the first commit would have to wait for.
 func (r *Repo) PrepareToCommit() {
 	for _, command := range r.batchCommands() {
-		command.startAhead()
+		command.warmUp()
 	}
 	go r.identities()
 }
