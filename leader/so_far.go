@@ -192,7 +192,8 @@ func (g *gatherer) merge(start contracts.Commit, pieces []piece) (contracts.Comm
 	return g.mergeEach(work, unfinished, pieces)
 }
 
-// withoutInputs drops the commits that a finished piece has built on, which spares git a walk through a long chain.
+// withoutInputs returns the commits, less those that a finished piece began from. Its own commit descends from those,
+// so they are no heads, and git is spared a walk through a long chain.
 func withoutInputs(commits []contracts.Commit, pieces []piece) []contracts.Commit {
 	isInput := map[contracts.Commit]bool{}
 	for _, p := range pieces {
@@ -200,7 +201,7 @@ func withoutInputs(commits []contracts.Commit, pieces []piece) []contracts.Commi
 			isInput[p.change.From] = true
 		}
 	}
-	return slices.DeleteFunc(commits, func(commit contracts.Commit) bool { return isInput[commit] })
+	return slices.DeleteFunc(slices.Clone(commits), func(commit contracts.Commit) bool { return isInput[commit] })
 }
 
 // commitsBehind returns each owner's last finished commit, unless that is one of heads. The latest is first.

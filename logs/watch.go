@@ -72,7 +72,7 @@ func (w *Watcher) forward(ctx context.Context, changes chan<- struct{}) {
 	}
 }
 
-// Add watches one more folder.
+// Add watches one more folder. A Watcher that began with none only polls it.
 func (w *Watcher) Add(dir string) {
 	if w.notify != nil {
 		_ = w.notify.Add(dir) // if this fails, polling still finds the changes

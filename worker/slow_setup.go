@@ -9,7 +9,7 @@ import (
 // slowSetup is how long a workspace may take to prepare before its step says what it waits for.
 const slowSetup = time.Second
 
-// showSlowSetup has the step say that its agent has yet to start, if it is long until done is called.
+// showSlowSetup makes the step say what it waits for, from slowSetup on and until done is called.
 func (a *attempt) showSlowSetup() (done func()) {
 	shown := make(chan struct{})
 	timer := time.AfterFunc(slowSetup, func() {

@@ -49,9 +49,9 @@ func pollForExit(pid int) {
 	if err != nil {
 		return
 	}
-	_ = conn.Read(func(fd uintptr) (hasExited bool) {
+	_ = conn.Read(func(fd uintptr) (isDone bool) {
 		ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
-		return ready != 0
+		return ready != 0 // after an error too, since waitid follows
 	})
 }
 

@@ -14,7 +14,7 @@ import (
 type CommitOnBranch struct {
 	Commit contracts.Commit
 	Ref    string
-	// Base, if set, is known to be behind Commit. While the branch is still there, no history has to be read.
+	// Base, if set, is an ancestor of Commit, and not Commit itself. While the branch is there, no history is read.
 	Base contracts.Commit
 }
 

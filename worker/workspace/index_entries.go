@@ -18,7 +18,8 @@ const (
 )
 
 // readIndexEntries returns what an index has for these paths, if it has them all. Its ids are idSize bytes long.
-// No git command that keeps running can tell, since each reads the index only once.
+// Git must just have read or written it, so that it is sound. No git command that keeps running can tell, since
+// each reads the index only once.
 func readIndexEntries(index string, paths []string, idSize int) (entries []treeEntry, hasAll bool) {
 	content, err := os.ReadFile(index)
 	if err != nil || len(content) < indexHeaderSize {

@@ -12,7 +12,10 @@ import (
 // Most calls write a few files. Their tree is the last one with those entries changed, which spares the call a
 // `git write-tree`: a process that reads and writes the whole index.
 
-const folderMode = 0o40000
+const (
+	folderMode   = 0o40000
+	modeTypeMask = 0o170000
+)
 
 // treeEntry is a file, a link, a submodule or a folder.
 type treeEntry struct {
@@ -87,6 +90,9 @@ func (r *Repo) readTree(tree Tree) (map[string]treeEntry, error) {
 		mode, err := strconv.ParseUint(modeText, 8, 32)
 		if err != nil || len(rest) < tree.idSize() {
 			return nil, fmt.Errorf("the tree %s is damaged", tree)
+		}
+		if mode&modeTypeMask == folderMode { // some tools have given folders permissions, which git ignores
+			mode = folderMode
 		}
 		entries[name] = treeEntry{mode: uint32(mode), path: name, id: rest[:tree.idSize()]}
 		content = rest[tree.idSize():]

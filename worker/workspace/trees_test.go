@@ -87,3 +87,29 @@ func TestIndexEntriesAreGitsOwn(t *testing.T) {
 		t.Error("it read a version that it does not know")
 	}
 }
+
+func TestAFolderWithPermissionsKeepsItsOtherFiles(t *testing.T) {
+	dir := newCheckout(t, `mkdir d; echo a >d/a; echo b >d/b; commit
+		{ printf 40755; git cat-file tree HEAD | tail -c +6; } >.git/odd
+		git update-ref HEAD $(git commit-tree -m odd $(git hash-object -t tree -w --literally .git/odd))`)
+	w, head := checkOutHead(t, dir)
+	shell(t, w.Dir, "echo edit >>d/a")
+	snapshot, err := w.Snapshot(head, testFilters)
+	must(t, err)
+	wantSame(t, "the changed files", fmt.Sprint(snapshot.Deltas.Paths()), "[d/a]")
+}
+
+func TestATreeIsStoredAgainAfterItWasCollected(t *testing.T) {
+	dir := newCheckout(t, `echo old >f; commit; git checkout -qb side; echo new >f; commit
+		git checkout -q main; git gc -q`)
+	w, head := checkOutHead(t, dir)
+	const collect = "git branch -qD side; git reflog expire --expire=now --all; git gc -q --prune=now"
+	for _, meanwhile := range []string{"true", collect} {
+		shell(t, dir, meanwhile)
+		must(t, w.Checkout(head, nil))
+		shell(t, w.Dir, "echo new >f")
+		snapshot, err := w.Snapshot(head, testFilters)
+		must(t, err)
+		wantSame(t, "the file", shell(t, dir, "git show "+string(snapshot.tree)+":f"), "new")
+	}
+}

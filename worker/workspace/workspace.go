@@ -29,7 +29,8 @@ type Workspace struct {
 	files workTree
 	state state
 
-	// cleanAt is the commit that the files are known to equal, or "" if they may be anything.
+	// cleanAt is the commit that the files and the index are known to equal, or "" if they may be anything.
+	// A snapshot builds on its tree.
 	cleanAt contracts.Commit
 	// cleaned says that the last Checkout reset the files, and did not use them as they were.
 	cleaned bool
