@@ -33,7 +33,6 @@ type git struct {
 	dir    string
 	env    []string
 	config []string // key=value
-	index  string   // set by withIndex
 	// conversion describes what the configuration does to the content of files.
 	conversion conversion
 	// lock is inherited by git, so that a workspace stays locked while git outlives a killed convene.

@@ -6,15 +6,12 @@ import (
 	"time"
 )
 
-func (g git) withIndex(path string) git {
-	g.index = path
-	return g.withEnv("GIT_INDEX_FILE=" + path)
-}
+func (g git) withIndex(path string) git { return g.withEnv("GIT_INDEX_FILE=" + path) }
 
-// holdIndex keeps the index open while git replaces it. Whoever lets go of the old file last must wait until its
+// holdIndex keeps an index open while git replaces it. Whoever lets go of the old file last must wait until its
 // blocks are freed, which on ext4 takes as long as a flush. release does that in the background.
-func (g git) holdIndex() (release func()) {
-	file, err := os.Open(g.index)
+func holdIndex(path string) (release func()) {
+	file, err := os.Open(path)
 	if err != nil {
 		return func() {}
 	}

@@ -28,16 +28,16 @@ func (e edits) written() []string { return slices.Concat(e.modified, e.added) }
 // staging is a stage that begins before the edits are known, so that git starts and reads the index during the search
 // for them. It is ready for the usual kind: a few written files. Until it ends, the index is locked.
 type staging struct {
-	repo  *Repo
-	files workTree
-	git   *waitingCommand
+	workspace *Workspace
+	files     workTree
+	git       *waitingCommand
 }
 
 // beginStaging returns a staging, which the caller must cancel in any case.
 func (w *Workspace) beginStaging() staging {
 	files := w.files.exactCase()
 	g := files.withConfig(flushEachFile).requireConcealingFilters()
-	return staging{repo: w.repo, files: files, git: g.startAhead(updateIndexArgs(addFlags))}
+	return staging{workspace: w, files: files, git: g.startAhead(updateIndexArgs(addFlags))}
 }
 
 // finish does what stage does. indexed is the tree that the index has, or "" if that is not known.
@@ -48,14 +48,14 @@ func (s staging) finish(indexed Tree, e edits) (Tree, error) {
 		s.cancel()
 		return s.files.stage(e)
 	}
-	release := s.files.holdIndex()
+	release := holdIndex(s.workspace.index)
 	defer release()
 	if _, err := s.git.finish(joinNUL(written)); err != nil {
 		return "", err
 	}
 	if indexed != "" {
-		if staged, hasAll := readIndexEntries(s.files.index, written, indexed.idSize()); hasAll {
-			return s.repo.treeWith(indexed, staged)
+		if staged, hasAll := readIndexEntries(s.workspace.index, written, indexed.idSize()); hasAll {
+			return s.workspace.repo.treeWith(indexed, staged)
 		}
 	}
 	return s.files.writeTree()
