@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"cmp"
-	"fmt"
 	"math/big"
 	"slices"
 	"strings"
@@ -68,22 +67,12 @@ func (p Project) Distances(pairs []CommitOnBranch) (Distances, error) {
 
 // findExisting returns a set that has those of the pairs' commits which git has not collected.
 func findExisting(g git, pairs []CommitOnBranch) (map[contracts.Commit]bool, error) {
-	var input strings.Builder
+	var commits []contracts.Commit
 	for _, pair := range pairs {
-		fmt.Fprintln(&input, pair.Commit)
+		commits = append(commits, pair.Commit)
 	}
 	// With --missing, a partial clone does not go and fetch what it lacks.
-	listed, err := g.runWithInput(input.String(),
-		"rev-list", "--no-walk", "--missing=allow-any", "--ignore-missing", "--stdin")
-	return commitSet(listed), err
-}
-
-func commitSet(listed string) map[contracts.Commit]bool {
-	set := map[contracts.Commit]bool{}
-	for commit := range strings.FieldsSeq(listed) {
-		set[contracts.Commit(commit)] = true
-	}
-	return set
+	return g.revListSet(commits, "--no-walk", "--missing=allow-any")
 }
 
 func readBranchTips(g git) (map[string]contracts.Commit, error) {

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"convene/contracts"
@@ -54,6 +55,21 @@ func (r *Repo) listCommits(revisions ...string) ([]CommitSummary, error) {
 		commits = append(commits, CommitSummary{Commit: contracts.Commit(hash), Subject: subject})
 	}
 	return commits, err
+}
+
+// revListSet returns what rev-list lists for the commits, and then args. It passes over a commit that is gone.
+func (g git) revListSet(commits []contracts.Commit, args ...string) (map[contracts.Commit]bool, error) {
+	var input strings.Builder
+	for _, commit := range commits {
+		fmt.Fprintln(&input, commit)
+	}
+	args = append([]string{"rev-list", "--ignore-missing", "--stdin"}, args...)
+	listed, err := g.runWithInput(input.String(), args...)
+	found := map[contracts.Commit]bool{}
+	for commit := range strings.FieldsSeq(listed) {
+		found[contracts.Commit(commit)] = true
+	}
+	return found, err
 }
 
 // ForkPoint returns the commit after which tip's history has neither the new base's commits nor the old one's. That is

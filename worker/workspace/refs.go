@@ -100,12 +100,7 @@ func (r *Repo) DeleteRefs(runs []contracts.RunID, keep ...Ref) error {
 
 // OnNoBranch returns a set that has those of the commits which no branch holds.
 func (r *Repo) OnNoBranch(commits []contracts.Commit) (map[contracts.Commit]bool, error) {
-	var input strings.Builder
-	for _, commit := range commits {
-		fmt.Fprintln(&input, commit)
-	}
-	listed, err := r.user.runWithInput(input.String(), "rev-list", "--ignore-missing", "--stdin", "--not", "--branches")
-	return commitSet(listed), err
+	return r.user.revListSet(commits, "--not", "--branches")
 }
 
 // MergeBase returns the commit where commit diverged from ref. Its error says how to fetch what is missing.
