@@ -2,7 +2,6 @@ package leader
 
 import (
 	"fmt"
-	"sync"
 
 	"convene/contracts"
 	"convene/logs"
@@ -34,14 +33,11 @@ func (p *Project) Standings(runs []*logs.Run) []Standing {
 	for _, run := range runs {
 		pairs = append(pairs, placesToLook(run)...)
 	}
-	hasOrigin := sync.OnceValue(func() bool { return p.checkout.HasRemote(workspace.Origin) })
-	if len(pairs) > 0 {
-		go hasOrigin()
-	}
 	distances, err := p.checkout.Distances(pairs)
 	if err != nil {
 		p.options.Warn(fmt.Errorf("cannot compare results with your branches: %w", err))
 	}
+	hasOrigin := len(distances) > 0 && p.checkout.HasRemote(workspace.Origin)
 
 	var standings []Standing
 	for _, run := range runs {
@@ -50,7 +46,7 @@ func (p *Project) Standings(runs []*logs.Run) []Standing {
 	return standings
 }
 
-func (p *Project) standing(run *logs.Run, distances workspace.Distances, hasOrigin func() bool) Standing {
+func (p *Project) standing(run *logs.Run, distances workspace.Distances, hasOrigin bool) Standing {
 	standing := Standing{StartBranch: workspace.ShortName(run.Spec.StartRef)}
 	for _, place := range placesToLook(run) {
 		if distance, found := distances[place]; found && !distance.IsAhead {
@@ -65,7 +61,7 @@ func (p *Project) standing(run *logs.Run, distances workspace.Distances, hasOrig
 	if found && standing.LandedOn == "" {
 		standing.Behind = fromStart.Behind
 		standing.CanLand = run.End.IsDeliverable() && run.Outcome() != contracts.Running
-		standing.CanPush = standing.CanLand && hasOrigin()
+		standing.CanPush = standing.CanLand && hasOrigin
 	}
 	return standing
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"sync"
 
 	"convene/contracts"
 	"convene/leader/backlog"
@@ -60,8 +59,6 @@ type PreparedRun struct {
 
 // Prepare is the first half of Start: it chooses the flow, the base and the name of a new run, and starts nothing.
 func (p *Project) Prepare(request Request) (*PreparedRun, error) {
-	gitVersion := sync.OnceValues(workspace.GitVersion)
-	go gitVersion() //nolint:errcheck // it is asked again below, once the config has been read
 	cfg, err := loadConfig(p.checkout, request.Flags, nil)
 	if err != nil {
 		return nil, err
@@ -85,12 +82,6 @@ func (p *Project) Prepare(request Request) (*PreparedRun, error) {
 		return nil, err
 	}
 	if err := request.validate(p.checkout, spec); err != nil {
-		return nil, err
-	}
-	if _, err := gitVersion(); err != nil {
-		return nil, err
-	}
-	if err := p.checkout.Validate(); err != nil {
 		return nil, err
 	}
 	repo, err := openRepo(p.checkout)
@@ -179,7 +170,10 @@ func (r Request) validate(checkout workspace.Project, spec contracts.RunSpec) er
 	case namesRefs && !checkout.IsRepo:
 		return fmt.Errorf("--base, --against and --branch need a git repository, and %s is none", checkout.Root)
 	}
-	return nil
+	if _, err := workspace.GitVersion(); err != nil {
+		return err
+	}
+	return checkout.Validate()
 }
 
 // Spec returns what is fixed for the run's life.

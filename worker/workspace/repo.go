@@ -104,7 +104,6 @@ func (r *Repo) PrepareToCommit() {
 	for _, command := range r.batchCommands() {
 		command.warmUp()
 	}
-	go r.identities()
 }
 
 // Close ends the git commands that have kept running. They start again if they are needed.
